@@ -1,0 +1,3 @@
+from rocsumm.cli.main import main
+
+main(prog_name="rocsumm")

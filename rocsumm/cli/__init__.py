@@ -1,0 +1,1 @@
+"""One thin module per command. No other code prints or exits."""

@@ -1,0 +1,145 @@
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import click
+
+from rocsumm.atomic import json_line, write_jsonl, write_text
+from rocsumm.cli import options
+from rocsumm.cli.output import note, refuse_overwrite, show, show_json, warn
+from rocsumm.data import rocstories
+from rocsumm.data.catalog import fetch_files, load_split
+from rocsumm.data.export import document_row, example_rows
+from rocsumm.data.inventory import inventory
+from rocsumm.data.locations import Locations
+from rocsumm.phrases import count
+from rocsumm.tables import Table
+from rocsumm.tasks import TASKS, get_task
+
+_with_references = click.option(
+    "--with-references", "--references", is_flag=True, help="Add each example's references."
+)
+_output = click.option("--output", type=options.FILE, help="Write here, not to standard output.")
+
+
+@click.group("data")
+def command() -> None:
+    """Get, inspect, split and export the corpora.
+
+    \b
+    Example:
+      rocsumm data fetch
+    """
+
+
+@command.command()
+@options.task
+@click.option("--split", metavar="NAME", help="Only this split.  [default: all that are scored]")
+@options.data_dir
+@options.as_json
+def fetch(task: str, split: str | None, data_dir: Path | None, as_json: bool) -> None:
+    """Download and verify a task's data, unless it is on disk already.
+
+    \b
+    Example:
+      rocsumm data fetch --task rocsumm
+    """
+    chosen, locations = get_task(task), Locations.from_environment(data_dir)
+    names = [chosen.split(split)] if split else chosen.splits
+    files = {name: list(map(str, fetch_files(chosen, name, locations))) for name in names}
+    if as_json:
+        show_json({"format": 1, "task": task, "files": files})
+    else:
+        show(Table(["Split", "File"], [(name, path) for name in files for path in files[name]]))
+
+
+@command.command()
+@click.option("--task", type=click.Choice(list(TASKS)), help="Only this task.")
+@options.data_dir
+@options.output
+def status(task: str | None, data_dir: Path | None, as_json: bool, format: str) -> None:
+    """Show which data is on disk, and where. Downloads nothing.
+
+    \b
+    Example:
+      rocsumm data status --data-dir ~/corpora
+    """
+    locations = Locations.from_environment(data_dir)
+    holdings = inventory([get_task(task)] if task else TASKS.values(), locations)
+    if as_json:
+        rows = [holding.to_dict() for holding in holdings]
+        show_json({"format": 1, "cache": str(locations.cache), "splits": rows})
+        return
+    table = Table(
+        ["Task", "Split", "State", "Examples", "Folder"],
+        [(h.task, h.split, h.state, h.n, h.folder) for h in holdings],
+        notes=[
+            *dict.fromkeys(h.problem for h in holdings if h.problem),
+            f"Cache: {locations.cache}",
+        ],
+    )
+    show(table, format=format)
+
+
+@command.command()
+@options.data
+@_with_references
+@_output
+def export(
+    task: str, split: str, data_dir: Path | None, with_references: bool, output: Path | None
+) -> None:
+    """Write a split as JSON Lines of `id` and `text`.
+
+    Plain text predictions must follow this order.
+
+    \b
+    Example:
+      rocsumm data export --split valid > valid.jsonl
+    """
+    data = load_split(get_task(task), split, Locations.from_environment(data_dir))
+    warn(data.warnings)
+    _write(example_rows(data.examples, data.task, with_references), output)
+
+
+@command.command()
+@click.argument("csv", nargs=-1, type=options.SOURCE)
+@click.option("--output", type=options.FOLDER, required=True, help="The folder to write to.")
+@options.data_dir
+@options.output
+def splits(
+    csv: tuple[str, ...], output: Path, data_dir: Path | None, as_json: bool, format: str
+) -> None:
+    """Split ROCStories into train, valid, test and train95.
+
+    With no CSV, it takes the ROCStories files in the data folder.
+
+    \b
+    Example:
+      rocsumm data splits ROCStories*.csv --output splits
+    """
+    files = csv or rocstories.require(Locations.from_environment(data_dir))
+    corpus = rocstories.split_stories(files)
+    targets = {name: output / f"{name}.jsonl" for name in corpus.splits}
+    for target in targets.values():
+        refuse_overwrite(target, *files)
+    for name, target in targets.items():
+        write_jsonl(target, (document_row(story, sentences=True) for story in corpus.splits[name]))
+    write_text(output / "manifest.json", json.dumps(corpus.describe(), indent=2) + "\n")
+    warn(corpus.warnings)
+    if corpus.removed:
+        note(f"Left out {count(corpus.removed, 'copy', 'copies')} of evaluation stories.")
+    if as_json:
+        show_json(corpus.describe())
+        return
+    rows = [(name, len(corpus.splits[name]), str(target)) for name, target in targets.items()]
+    title = f"ROCStories{' (partial)' if corpus.partial else ''}: {corpus.stories:,} stories"
+    show(Table(["Split", "Stories", "File"], rows, title), format=format)
+
+
+def _write(rows: Iterable[Mapping[str, object]], output: Path | None) -> None:
+    if output:
+        write_jsonl(output, rows)
+    else:
+        sys.stdout.writelines(map(json_line, rows))
+        sys.stdout.flush()

@@ -1,0 +1,55 @@
+"""The `rocsumm` command."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from rocsumm import __version__
+from rocsumm.cli.output import complain
+from rocsumm.errors import RocsummError
+
+# Each module is imported only when its command is called, or listed in the help.
+COMMANDS = {
+    "evaluate": "evaluate",
+    "baselines": "baselines",
+    "data": "data",
+    "demo": "demo",
+}
+BAD_INPUT = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"rocsumm.cli.{COMMANDS[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when `head` has read enough
+        except (RocsummError, OSError) as error:
+            complain("error", str(error))
+            ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="rocsumm %(version)s")
+def main() -> None:
+    """Score summaries on ROCSumm and low-resource CNN/DailyMail.
+
+    \b
+    Example:
+      rocsumm data export > stories.jsonl
+      rocsumm evaluate preds.jsonl
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a user's characters
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,0 +1,89 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from rocsumm.tables import FORMATS
+from rocsumm.tasks import TASKS
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+SOURCE = click.Path(allow_dash=True, readable=False)  # the reader explains what is wrong with it
+
+
+def group(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+task = click.option(
+    "--task",
+    type=click.Choice(list(TASKS), case_sensitive=False),
+    default="rocsumm",
+    show_default=True,
+    help="The benchmark. `sample` is a small model-written stand-in.",
+)
+split = click.option(
+    "--split",
+    default="test",
+    show_default=True,
+    metavar="NAME",
+    help="`valid`, `validation` and `dev` are one split.",
+)
+data_dir = click.option(
+    "--data-dir",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Look for data here, before ROCSUMM_DATA and the cache.",
+)
+data = group(task, split, data_dir)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+output = group(
+    as_json,
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        default="text",
+        show_default=True,
+        help="How to print tables.",
+    ),
+)
+
+engine = click.option(
+    "--engine",
+    type=click.Choice(["fast", "reference"]),
+    default="fast",
+    show_default=True,
+    help="`reference` is Google's rouge-score. The scores are the same.",
+)
+novelty = click.option(
+    "--novelty/--no-novelty", default=True, help="Whether to count n-grams that the source lacks."
+)
+
+fields = group(
+    click.option("--text-field", metavar="NAME", help="The field that holds the summary."),
+    click.option("--id-field", metavar="NAME", help="The field that holds the id."),
+    click.option(
+        "--strip-markers", is_flag=True, help="Remove <n>, <t>, </s>, <pad> and the like."
+    ),
+)
+reading = group(
+    click.option(
+        "--references",
+        type=SOURCE,
+        metavar="FILE",
+        help="Use your own references; --task still picks the protocol.",
+    ),
+    fields,
+    click.option("--allow-missing", is_flag=True, help="Score ids that have no prediction as 0."),
+)

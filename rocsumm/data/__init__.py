@@ -1,0 +1,1 @@
+"""Locate, download, verify and read each corpus."""

@@ -1,0 +1,70 @@
+"""Any split of any task, by name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocsumm.data import annotated, rocstories, sample
+from rocsumm.data.locations import Locations
+from rocsumm.data.manifests import pinned
+from rocsumm.documents import Example, Split
+from rocsumm.errors import InputError
+from rocsumm.tasks import Task
+
+
+def load_split(task: Task, name: str, locations: Locations) -> Split:
+    name = task.split(name)
+    if task.name == "sample":
+        return Split(task, name, sample.read())
+    if name in task.splits:
+        return Split(task, name, annotated.read(name, locations))
+    corpus = rocstories.split_stories(rocstories.require(locations))
+    return Split(task, name, tuple(Example(s, ()) for s in corpus.splits[name]), corpus.warnings)
+
+
+def load_scored_split(task: Task, name: str, locations: Locations) -> Split:
+    if task.split(name) not in task.splits:
+        raise InputError(
+            f"{task.name} {name} is for training and is not scored; "
+            f"choose from {', '.join(task.splits)}"
+        )
+    return load_split(task, name, locations)
+
+
+def count_examples(task: Task, name: str, locations: Locations) -> tuple[int, bool]:
+    """How many examples this copy of a split has, and whether it is only a part of the split."""
+    split = load_split(task, name, locations)
+    return len(split.examples), bool(split.warnings)
+
+
+def find_files(task: Task, name: str, locations: Locations) -> list[Path]:
+    """The files of a split that are on disk. Downloads nothing."""
+    if task.name == "sample":
+        return [sample.PATH]
+    return annotated.find(name, locations) if name in task.splits else rocstories.find(locations)
+
+
+def fetch_files(task: Task, name: str, locations: Locations) -> list[Path]:
+    """The files of a split, downloaded if they can be and need to be."""
+    if task.name == "sample":
+        return [sample.PATH]
+    if name not in task.splits:
+        return rocstories.require(locations)
+    annotated.read(name, locations)  # converts it, so that the first evaluation is fast too
+    return annotated.find(name, locations)
+
+
+def origin_of(ids: Sequence[str]) -> str:
+    """Say which split holds these ids. Needs no data on disk."""
+    wanted = {id.lower() for id in ids}
+    homes = {
+        ("rocsumm", "test"): pinned("rocsumm", "test.ids"),
+        ("rocsumm", "valid"): pinned("rocsumm", "valid.ids"),
+        ("sample", "test"): tuple(example.id for example in sample.read()),
+    }
+    (task, split), members = max(homes.items(), key=lambda home: len(wanted.intersection(home[1])))
+    if found := len(wanted.intersection(members)):
+        share = "They belong" if found == len(wanted) else f"{found:,} of them belong"
+        return f"{share} to {task} {split}: use --task {task} --split {split}."
+    if all(id.isdigit() for id in wanted):
+        return "They look like row numbers: use the ids that `rocsumm data export` gives."
+    return ""

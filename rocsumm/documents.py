@@ -1,0 +1,78 @@
+"""Documents, their references, and the splits that they form."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rocsumm.sentences import split_sentences
+from rocsumm.tasks import Task
+
+
+@dataclass(frozen=True, init=False)
+class Document:
+    """What a system may see. It holds no reference."""
+
+    id: str
+    text: str
+
+    def __init__(self, id: str, text: str, sentences: Sequence[str] | None = None) -> None:
+        vars(self).update(id=id, text=text)
+        if sentences is not None:
+            vars(self)["sentences"] = tuple(sentences)
+
+    @classmethod
+    def from_sentences(cls, id: str, sentences: Sequence[str]) -> "Document":
+        return cls(id, " ".join(sentences), sentences)
+
+    @cached_property
+    def sentences(self) -> tuple[str, ...]:
+        """The corpus's own sentences, or else the text split on first use."""
+        return tuple(split_sentences(self.text))
+
+
+@dataclass(frozen=True)
+class Example:
+    document: Document
+    references: tuple[str, ...]
+
+    @property
+    def id(self) -> str:
+        return self.document.id
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        return self.document.sentences
+
+
+@dataclass(frozen=True)
+class Split:
+    """The examples that a set of predictions is scored on."""
+
+    task: Task
+    name: str
+    examples: tuple[Example, ...]
+    warnings: tuple[str, ...] = ()
+    """What every result on this copy of the data must say."""
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(example.id for example in self.examples)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of ids and references, whatever the order of the rows."""
+        return fingerprint([e.id, *e.references] for e in self.examples)
+
+    def __str__(self) -> str:
+        return f"{self.task.name} {self.name}"
+
+
+def fingerprint(rows: Iterable[Sequence[str]]) -> str:
+    """Twelve hex digits that depend on the rows and not on their order."""
+    return hashlib.sha256(json.dumps(sorted(map(list, rows))).encode()).hexdigest()[:12]

@@ -1,0 +1,25 @@
+"""The errors that a user can cause and mend."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class RocsummError(Exception):
+    """A mistake in what was asked for. The message names the cause."""
+
+
+class InputError(RocsummError, ValueError):
+    """A file, value or option that cannot be used as it is."""
+
+
+class DataError(RocsummError):
+    """A corpus that is missing, damaged or out of reach."""
+
+
+@contextmanager
+def blame(source: str) -> Iterator[None]:
+    """Put the name of a file in front of any input error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

@@ -1,0 +1,91 @@
+"""The shape that every file format is reduced to, and the field names that give it meaning."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from rocsumm.errors import InputError
+from rocsumm.phrases import first_few, quote
+
+ID_NAMES = ("id", "storyid", "story_id", "doc_id")
+_CORPUS_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One line, row or entry. It has named `fields`, or else one bare `value`."""
+
+    place: str
+    """Where a person finds it, such as `line 12`."""
+    fields: Mapping[str, object] = field(default_factory=dict)
+    key: object = None
+    """The id, where the layout gives it: the key of a mapping, or the first of two cells."""
+    value: object = None
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """`Story ID` and `story-id` are `story_id`; so is `storyId`, less its underscore."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def plain_id(value: object) -> str | None:
+    """An id as text, or None for a value that cannot be one."""
+    if isinstance(value, str):
+        return value.strip().strip("\u200b\ufeff") or None
+    if isinstance(value, float) and value.is_integer():  # what a spreadsheet makes of 7
+        value = int(value)
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a reader looks for. Formats use it to find a header and to tell shapes apart."""
+
+    text_names: tuple[str, ...]
+    id_names: tuple[str, ...] = ID_NAMES
+    known_ids: Collection[str] = ()
+    """The ids that are expected, in lower case."""
+
+    def is_id(self, value: object) -> bool:
+        text = (plain_id(value) or "").lower()
+        return text in self.known_ids or _CORPUS_ID.fullmatch(text) is not None
+
+    def id_fields(self, names: Iterable[str]) -> list[str]:
+        return matching(names, self.id_names)
+
+    def text_fields(self, names: Iterable[str]) -> list[str]:
+        return matching(names, self.text_names)
+
+    def id_of(self, record: Record) -> str | None:
+        """The record's id, or None if it has no field for one."""
+        names = self.id_fields(record.fields)
+        if not names and record.key is None:
+            return None
+        values = [record.fields[name] for name in names] or [record.key]
+        # A row number called `id` often stands beside the real `storyid`.
+        values = [value for value in values if self.is_id(value)] or values
+        ids = [plain_id(value) for value in values]
+        if len({(id or "").lower() for id in ids}) > 1:
+            raise InputError(
+                f"{record.place}: {listed(names)} could each be the id; choose with --id-field"
+            )
+        if ids[0] is None:
+            raise InputError(f"{record.place}: the id is empty or not text: {quote(values[0])}")
+        return ids[0]
+
+
+def matching(names: Iterable[str], wanted: tuple[str, ...]) -> list[str]:
+    """Those of `names` that spell one of `wanted`."""
+    plain = _plain_names(wanted)
+    return [name for name in names if plain_name(name) in plain]
+
+
+@lru_cache(maxsize=64)
+def _plain_names(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(plain_name, names))
+
+
+def listed(names: Iterable[str]) -> str:
+    return first_few([quote(name) for name in names], most=8) or "none"

@@ -1,0 +1,64 @@
+"""A field's value as the text of a summary."""
+
+import ast
+import json
+import re
+import warnings
+
+from rocsumm.errors import InputError
+from rocsumm.inputs import limits
+from rocsumm.phrases import quote
+
+_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+_LIST_IN_A_CELL = re.compile(rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})*+\s*\]")
+
+
+class Cell(str):
+    """Text from a table, which may spell out a list: a cell has no other way to hold one."""
+
+    __slots__ = ()
+
+
+def as_list(value: object) -> list[object] | None:
+    """The items of a list, or of a cell such as `['a', 'b']`. None for anything else."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, Cell) and _LIST_IN_A_CELL.fullmatch(value.strip()):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    return list(parse(value.strip()))
+            except (ValueError, SyntaxError):
+                continue
+    return None
+
+
+def as_text(value: object, place: str, what: str = "summary") -> str:
+    """Text as it is, or a list of sentences with one on each line."""
+    parts = as_list(value)
+    texts = []
+    for part in [value] if parts is None else parts:
+        if not isinstance(part, str):
+            raise InputError(
+                f"{place}: the {what} is {_described(part)}, not text"
+                + ('; write "" for an empty one' if what == "summary" else "")
+            )
+        texts.append(part.strip())
+    return "\n".join(texts).replace("\r\n", "\n")
+
+
+def as_summary(value: object, place: str, what: str = "summary") -> str:
+    text = as_text(value, place, what)
+    limits.check_summary(text, place)
+    return text
+
+
+def _described(value: object) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, float) and value != value:
+        return "NaN"
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"the number {quote(value)}"
+    kinds: dict[type, str] = {dict: "an object", list: "a list of lists", bytes: "bytes"}
+    return kinds.get(type(value), quote(value))

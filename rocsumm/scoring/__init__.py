@@ -1,0 +1,1 @@
+"""From predictions and references to scores, diagnostics and statistics."""

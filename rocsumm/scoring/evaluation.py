@@ -1,0 +1,65 @@
+"""Score one system on one split."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocsumm.documents import Split
+from rocsumm.inputs.predictions import Predictions
+from rocsumm.scoring.audit import audit
+from rocsumm.scoring.clipping import clip
+from rocsumm.scoring.length import sentence_count, word_count
+from rocsumm.scoring.multireference import score_documents
+from rocsumm.scoring.novelty import novelty as ngram_novelty
+from rocsumm.scoring.pitfalls import pitfalls
+from rocsumm.scoring.result import Result
+from rocsumm.scoring.rouge import Floats
+from rocsumm.scoring.signature import signature
+from rocsumm.tasks import Protocol
+
+
+def score(
+    *,
+    predictions: Predictions,
+    split: Split,
+    protocol: Protocol | None = None,
+    engine: str = "fast",
+    novelty: bool = True,
+) -> Result:
+    protocol = protocol or split.task.protocol
+    texts = [predictions.texts[id] for id in split.ids]
+    clipped = [clip(text, protocol.clip_words) for text in texts]
+    sources = [example.text if novelty else "" for example in split.examples]
+    scores = score_documents(
+        predictions=clipped,
+        references=[example.references for example in split.examples],
+        protocol=protocol,
+        engine=engine,
+    )
+    return Result(
+        task=split.task.name,
+        split=split.name,
+        signature=signature(split, protocol),
+        protocol=protocol,
+        ids=split.ids,
+        predictions=tuple(texts),
+        clipped=tuple(clipped),
+        values=scores.combined(protocol.reference_rule).reshape(len(texts), -1),
+        lengths=lengths_of(texts),
+        novelty=ngram_novelty(zip(texts, sources, strict=True)),
+        clipped_novelty=(
+            ngram_novelty(zip(clipped, sources, strict=True)) if protocol.clip_words else None
+        ),
+        flags=audit(
+            clipped=clipped,
+            examples=split.examples,
+            scores=scores,
+            protocol=protocol,
+            engine=engine,
+        ),
+        warnings=split.warnings + pitfalls(predictions, clipped, split),
+    )
+
+
+def lengths_of(texts: Sequence[str]) -> Floats:
+    return np.array([(word_count(text), sentence_count(text)) for text in texts], np.float64)

@@ -1,0 +1,69 @@
+"""The share of a summary's n-grams that its source lacks."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from rocsumm.scoring.tokens import spaced
+
+MAX_N = 10
+Novelty = dict[int, float | None]
+
+
+def novelty(pairs: Iterable[tuple[str, str]]) -> Novelty | None:
+    """Percentages for n = 1 to 10, pooled over (summary, source) pairs.
+
+    An n with no n-grams has None. With no sources at all, the whole result is None.
+    """
+    sizes: Counter[int] = Counter()
+    runs: Counter[int] = Counter()
+    for summary, source in pairs:
+        if source:
+            lengths = copied_lengths(summary, searchable(source))
+            sizes[len(lengths)] += 1
+            runs.update(lengths)
+    if not sizes:
+        return None
+    shares: Novelty = {}
+    for n in range(1, MAX_N + 1):
+        total = sum((size - n + 1) * times for size, times in sizes.items() if size >= n)
+        copied = sum(times for length, times in runs.items() if length >= n)
+        shares[n] = 100 * (total - copied) / total if total else None
+    return shares
+
+
+def searchable(text: str) -> bytes:
+    """The text's tokens with one space around each, so that a run of them is a substring."""
+    characters = np.frombuffer(b" " + spaced(text) + b" ", np.uint8)
+    keep = characters != 32
+    keep[1:] |= keep[:-1]
+    keep[0] = True
+    return bytes(characters[keep].data)
+
+
+def copied_lengths(summary: str, source: bytes) -> list[int]:
+    """For each token, the longest run ending in it that `source` has too, up to MAX_N.
+
+    An n-gram is copied exactly when the run at its last token is n or longer, so this one pass
+    serves every n. It searches only where the summary stops following the source.
+    """
+    words = [word + b" " for word in spaced(summary).split()]
+    lengths = []
+    length = end = 0  # the current run, and where in the source it stops
+    for index, word in enumerate(words):
+        if length and source.startswith(word, end):
+            end += len(word)
+            length += length < MAX_N
+        else:
+            longest, length, at, run = min(length + 1, MAX_N), 0, 0, b""
+            while length < longest:
+                earlier = words[index - length]
+                run = earlier + run
+                # A longer run cannot end before the shorter one inside it first does.
+                at = source.find(b" " + run, max(0, at - len(earlier)))
+                if at < 0:
+                    break
+                length, end = length + 1, at + 1 + len(run)
+        lengths.append(length)
+    return lengths

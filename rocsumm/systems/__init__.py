@@ -1,0 +1,1 @@
+"""Extractive, human and control baselines."""

@@ -1,0 +1,45 @@
+"""Results cited from papers, as `leaderboard/published.toml` lists them."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from rocsumm.bundled import bundled
+
+
+@dataclass(frozen=True)
+class Paper:
+    cite: str
+    title: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Cited:
+    """One row of a paper's table. Its figures are for the task's test split."""
+
+    paper: Paper
+    task: str
+    name: str
+    figures: Mapping[str, float]
+    system: str = ""
+    budget: str = ""
+
+
+@cache
+def published(task: str) -> tuple[Cited, ...]:
+    content = tomllib.loads((bundled("leaderboard") / "published.toml").read_text("utf-8"))
+    return tuple(
+        Cited(
+            paper=Paper(**content["papers"][table["paper"]]),
+            task=task,
+            name=row["name"],
+            figures=dict(zip(table["metrics"], row["values"], strict=True)),
+            system=row.get("system", ""),
+            budget=row.get("budget", table.get("budget", "")),
+        )
+        for table in content["tables"]
+        if table["task"] == task
+        for row in table["rows"]
+    )

@@ -1,0 +1,36 @@
+"""Write the files that tests feed to the readers."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+
+def rows_of(texts, id="id", summary="summary", **extra):
+    return [{id: key, summary: text, **extra} for key, text in texts.items()]
+
+
+def jsonl(rows, **options):
+    return "".join(json.dumps(row, **options) + "\n" for row in rows)
+
+
+def table(rows, **options):
+    stream = io.StringIO()
+    writer = csv.DictWriter(stream, list(rows[0]), **{"lineterminator": "\n", **options})
+    writer.writeheader()
+    writer.writerows(rows)
+    return stream.getvalue()
+
+
+def save(content, name="file.dat"):
+    """Save text, bytes or an id -> summary mapping in the test's own folder."""
+    if isinstance(content, dict):
+        content = jsonl(rows_of(content))
+    path = Path(name).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]

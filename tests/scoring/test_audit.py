@@ -1,0 +1,36 @@
+import pytest
+
+import rocsumm
+
+
+@pytest.mark.parametrize(("copies", "flags"), [(3, ()), (4, ("matches_references",))])
+def test_matches_references_needs_over_a_tenth(sample, texts, copies, flags):
+    texts |= {example.id: example.references[2] for example in sample[:copies]}
+    assert rocsumm.evaluate(texts, task="sample").flags == flags
+
+
+@pytest.mark.parametrize(("copies", "flags"), [(15, ()), (16, ("run_on_copy",))])
+def test_run_on_copy_needs_over_half(sample, texts, copies, flags):
+    texts |= {e.id: e.text.replace(".", "", 1) for e in sample[:copies]}
+    assert rocsumm.evaluate(texts, task="sample").flags == flags
+
+
+def test_the_rules_read_the_clipped_text(sample):
+    assert rocsumm.evaluate([example.text for example in sample], task="sample").flags == ()
+
+
+@pytest.mark.parametrize("joint", ["-", "_", "\u200b", "/", "é"])
+def test_any_way_to_fuse_words_is_caught(sample, joint):
+    fused = [joint.join(example.text.replace(".", "").split()[::-1]) for example in sample]
+    assert rocsumm.evaluate(fused, task="sample").flags == ("fused_tokens",)
+
+
+def test_one_sentence_for_every_story_is_a_word_list():
+    assert rocsumm.evaluate(["He went to the shop."] * 30, task="sample").flags == ("word_list",)
+    assert rocsumm.evaluate([""] * 30, task="sample").flags == ()
+
+
+@pytest.mark.parametrize("index", range(3))
+def test_real_references_raise_only_the_last_flag(real, index):
+    texts = {e.id: e.references[index] for e in rocsumm.load(data_dir=real("rocsumm"))}
+    assert rocsumm.evaluate(texts, data_dir=real()).flags == ("matches_references",)

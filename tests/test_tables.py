@@ -1,0 +1,44 @@
+import csv
+import html
+import io
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from rocsumm.tables import Figure, Table
+
+TABLE = Table(["Name", "Score"], [["a_b", 1.5], ["=SUM(A1)", -2.0], ["[x]", None]], "T", ["Note"])
+
+
+def test_text_is_aligned():
+    assert TABLE.render().splitlines()[2:7] == [
+        "Name      Score",
+        "--------  -----",
+        "a_b        1.50",
+        "=SUM(A1)  -2.00",
+        "[x]           -",
+    ]
+
+
+def test_csv_guards_formulas_and_leaves_numbers():
+    rows = list(csv.reader(io.StringIO(TABLE.render("csv"))))
+    assert rows == [["Name", "Score"], ["a_b", "1.50"], ["'=SUM(A1)", "-2.00"], ["[x]", ""]]
+    assert Table(["d"], [[Figure("-0.5")]]).render("csv") == "d\n-0.5\n"
+
+
+def test_latex_escapes_every_special_character():
+    rendered = Table(["x"], [["[\\input{a} 5% & $_#^~"]], "one\ntwo").render("latex")
+    assert rendered.startswith("% one two\n\\begin{tabular}{l}")
+    assert (
+        r"{}[\textbackslash{}input\{a\} 5\% \& \$\_\#\textasciicircum{}\textasciitilde{} \\"
+        in rendered
+    )
+
+
+@given(st.lists(st.sampled_from([*"\\`*_[]()<>|&~!#a ", "amp;", "<b>", "http://a.b"])).map("".join))
+def test_markdown_shows_any_text_as_it_is(text):
+    text = " ".join(f"{text} end".split())
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    page = parser.render(Table(["x"], [[text]]).render("markdown"))
+    assert f"<td>{html.escape(text, quote=False)}</td>" in page
