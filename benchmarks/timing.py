@@ -1,0 +1,55 @@
+"""Time whole processes against each other."""
+
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+PYTHON = sys.executable
+ROCSUMM = str(Path(sys.executable).with_name("rocsumm"))
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def run(command: list[object]) -> Timing:
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}")
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return Timing(time.perf_counter() - start, usage.ru_maxrss / unit, output)
+
+
+def race(commands: dict[str, list[object]], rounds: int) -> dict[str, Timing]:
+    """Median seconds and peak memory. The commands take turns, so that drift hits all alike."""
+    runs = [{name: run(command) for name, command in commands.items()} for _ in range(rounds)]
+    timings = {
+        name: Timing(
+            statistics.median(one[name].seconds for one in runs),
+            max(one[name].megabytes for one in runs),
+            runs[0][name].output,
+        )
+        for name in commands
+    }
+    print(f"{platform.machine()}, {os.cpu_count()} cores, median of {rounds}")
+    for name, timing in timings.items():
+        print(f"  {name:<34}{timing.seconds:8.2f} s{timing.megabytes:7.0f} MB")
+    return timings
+
+
+def report(*targets: tuple[str, bool]) -> None:
+    """Print each target as met or missed, and exit with 1 on a miss."""
+    for text, met in targets:
+        print(f"{'met ' if met else 'MISS'}  {text}")
+    sys.exit(0 if all(met for _, met in targets) else 1)
