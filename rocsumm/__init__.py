@@ -4,34 +4,44 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rocsumm.api import evaluate, load
+    from rocsumm.api import evaluate, load, subset
+    from rocsumm.data.subsets import Subset
     from rocsumm.documents import Document, Example
     from rocsumm.errors import DataError, InputError, RocsummError
+    from rocsumm.scoring.comparison import Comparison, compare
     from rocsumm.scoring.result import Result
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Comparison",
     "DataError",
     "Document",
     "Example",
     "InputError",
     "Result",
     "RocsummError",
+    "Subset",
+    "compare",
     "evaluate",
     "load",
+    "subset",
 ]
 
 # Loaded on first use, so that `rocsumm --help` does not wait for numpy.
 _HOMES = {
+    "Comparison": "scoring.comparison",
     "DataError": "errors",
     "Document": "documents",
     "Example": "documents",
     "InputError": "errors",
     "Result": "scoring.result",
     "RocsummError": "errors",
+    "Subset": "data.subsets",
+    "compare": "scoring.comparison",
     "evaluate": "api",
     "load": "api",
+    "subset": "api",
 }
 
 

@@ -16,6 +16,15 @@ class DataError(RocsummError):
     """A corpus that is missing, damaged or out of reach."""
 
 
+class MissingExtra(RocsummError, ImportError):
+    """A feature whose optional dependencies are not installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(
+            f"{feature} needs the `{extra}` extra: in a clone, run pip install '.[{extra}]'"
+        )
+
+
 @contextmanager
 def blame(source: str) -> Iterator[None]:
     """Put the name of a file in front of any input error raised inside."""

@@ -15,9 +15,10 @@ def first_few(items: Sequence[str], total: int | None = None, most: int = 3) -> 
     return ", ".join(shown) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most] + "..."
+
+
 def quote(value: object, most: int = 48) -> str:
     """A user's value, shortened, with control characters escaped."""
-    if isinstance(value, str):
-        return repr(value if len(value) <= most else value[:most] + "...")
-    text = repr(value)
-    return text if len(text) <= most else text[:most] + "..."
+    return repr(shorten(value, most)) if isinstance(value, str) else shorten(repr(value), most)

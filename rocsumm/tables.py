@@ -33,7 +33,11 @@ class Table:
 
 
 def interval_cell(bounds: Sequence[float]) -> Figure:
-    return Figure(f"[{bounds[0]:.2f}, {bounds[1]:.2f}]")
+    return Figure(f"[{bounds[0]:z.2f}, {bounds[1]:z.2f}]")
+
+
+def p_cell(p: float) -> Figure:
+    return Figure(f"{p:.3g}" if p > 0 else "<1e-300")
 
 
 def _shown(cell: Cell, escape: Callable[[str], str], absent: str = "-") -> str:
@@ -42,7 +46,7 @@ def _shown(cell: Cell, escape: Callable[[str], str], absent: str = "-") -> str:
     if isinstance(cell, float):
         return f"{cell:.2f}"
     if isinstance(cell, Figure):
-        return cell.text
+        return escape(cell.text) if cell.text.startswith("<") else cell.text
     return escape(cell) if isinstance(cell, str) else str(cell)
 
 

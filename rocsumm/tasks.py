@@ -1,11 +1,12 @@
 """The benchmarks, and the rules that each is scored by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocsumm.errors import InputError
 from rocsumm.phrases import quote
 
 MEASURES = ("precision", "recall", "f1")
+CONVENTIONS = {"rouge-score": "porter", "rouge155": "rouge155"}  # and the stemmer of each
 _SPLIT_ALIASES = {"validation": "valid", "dev": "valid", "val": "valid"}
 
 
@@ -25,6 +26,11 @@ class Protocol:
     def metrics(self) -> tuple[str, ...]:
         """Names such as `rouge1.recall`, in the order of a result's columns."""
         return tuple(f"{variant}.{measure}" for variant in self.variants for measure in MEASURES)
+
+    def by_convention(self, name: str) -> "Protocol":
+        if name not in CONVENTIONS:
+            raise InputError(f"no convention {quote(name)}; choose from {', '.join(CONVENTIONS)}")
+        return replace(self, stemmer=CONVENTIONS[name])
 
     def metric(self, name: str) -> str:
         """The proper spelling of a metric that a user typed."""
@@ -73,6 +79,18 @@ TASKS = {
             training_splits=("train", "train95"),
             protocol=_ONE_SENTENCE,
             tracks=_STORY_TRACKS,
+        ),
+        Task(
+            name="cnndm",
+            title="CNN/DailyMail",
+            splits=("test", "test-500", "valid"),
+            training_splits=("train",),
+            protocol=Protocol(
+                variants=("rouge1", "rouge2", "rougeLsum"),
+                headline=("rouge1.f1", "rouge2.f1", "rougeLsum.f1"),
+                clip_words=None,
+            ),
+            tracks=("low-resource", "open"),
         ),
         Task(
             name="sample",

@@ -8,6 +8,8 @@ from hypothesis import settings
 import rocsumm
 from rocsumm.cli.main import main
 
+pytest_plugins = ["tests.browser"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -5,6 +5,9 @@ import io
 import json
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 
 def rows_of(texts, id="id", summary="summary", **extra):
     return [{id: key, summary: text, **extra} for key, text in texts.items()]
@@ -34,3 +37,17 @@ def save(content, name="file.dat"):
 
 def read_jsonl(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def save_articles(name, ids, **options):
+    """A made-up CNN/DailyMail file with the hub's columns."""
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    columns = {
+        "article": [
+            f"News of {id} broke. Dr. Roe saw it. It was big. Then it ended." for id in ids
+        ],
+        "highlights": [f"Big news of {id} .\nThen it ended ." for id in ids],
+        "id": list(ids),
+    }
+    pq.write_table(pa.table(columns), name, **options)
+    return Path(name)

@@ -9,10 +9,11 @@ from rocsumm.atomic import json_line, write_jsonl, write_text
 from rocsumm.cli import options
 from rocsumm.cli.output import note, refuse_overwrite, show, show_json, warn
 from rocsumm.data import rocstories
-from rocsumm.data.catalog import fetch_files, load_split
+from rocsumm.data.catalog import fetch_files, stream_split
 from rocsumm.data.export import document_row, example_rows
 from rocsumm.data.inventory import inventory
 from rocsumm.data.locations import Locations
+from rocsumm.data.subsets import draw
 from rocsumm.phrases import count
 from rocsumm.tables import Table
 from rocsumm.tasks import TASKS, get_task
@@ -97,9 +98,57 @@ def export(
     Example:
       rocsumm data export --split valid > valid.jsonl
     """
-    data = load_split(get_task(task), split, Locations.from_environment(data_dir))
-    warn(data.warnings)
-    _write(example_rows(data.examples, data.task, with_references), output)
+    examples, warnings = stream_split(get_task(task), split, Locations.from_environment(data_dir))
+    warn(warnings)
+    _write(example_rows(examples, get_task(task), with_references), output)
+
+
+@command.command()
+@click.option(
+    "--task",
+    type=click.Choice(["cnndm"]),
+    default="cnndm",
+    expose_value=False,
+    help="Only cnndm has subsets.",
+)
+@click.option(
+    "--budget", required=True, help="A share of the official split (1%) or a count (100)."
+)
+@options.seed
+@options.data_dir
+@_with_references
+@_output
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print its ids and fingerprint, not its text."
+)
+def subset(
+    budget: str,
+    seed: int,
+    data_dir: Path | None,
+    with_references: bool,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    """Write a CNN/DailyMail training subset as JSON Lines.
+
+    With one seed, each budget lies inside every larger one. Seeds 0, 1 and 2 are standard.
+
+    \b
+    Example:
+      rocsumm data subset --budget 1% --seed 0 --with-references > train.jsonl
+    """
+    drawn = draw(budget, seed, Locations.from_environment(data_dir))
+    warn(drawn.warnings)
+    if output or not as_json:
+        rows = example_rows(drawn.examples(), TASKS["cnndm"], with_references)
+        _write(({**row, "partial": True} if drawn.partial else row for row in rows), output)
+    if as_json:
+        show_json(drawn.describe())
+    else:
+        note(
+            f"Subset {drawn.budget.name}, seed {seed}: {count(len(drawn.ids), 'article')}"
+            f"{' from a partial copy' if drawn.partial else ''}, fingerprint {drawn.fingerprint}"
+        )
 
 
 @command.command()

@@ -3,14 +3,13 @@ from pathlib import Path
 
 import click
 
-from rocsumm.api import evaluate
+from rocsumm.benchmark import Benchmark
 from rocsumm.cli import options
-from rocsumm.cli.baselines import baselines_table, write_baselines
 from rocsumm.cli.output import show
-from rocsumm.data.catalog import find_files, load_split
+from rocsumm.data.catalog import find_files
 from rocsumm.data.locations import Locations
 from rocsumm.scoring.report import result_table
-from rocsumm.systems.baselines import families, run_baselines
+from rocsumm.systems.baselines import baselines_table, families, run_baselines, write_baselines
 from rocsumm.tasks import TASKS
 
 
@@ -38,14 +37,14 @@ def command(output: Path, data_dir: Path | None) -> None:
             "ROCSumm is not on disk, so this uses the bundled sample of model-written stories.\n"
             "Its scores say nothing about ROCSumm. `rocsumm data fetch` gets the real data."
         )
-    split = load_split(task, "test", locations)
+    benchmark = Benchmark.open(task=task.name, data_dir=data_dir)
     for family in families(task):
         click.echo(f"\n$ rocsumm baselines {family} --task {task.name}\n")
-        baselines = run_baselines(family, split)
-        show(baselines_table(baselines, split))
+        baselines = run_baselines(family, benchmark)
+        show(baselines_table(baselines, benchmark.split))
         if family != "human":
             write_baselines(baselines, output / "predictions")
 
     file = output / "predictions" / "first_and_last.jsonl"
     click.echo(f"\n$ rocsumm evaluate {file} --task {task.name}\n")
-    show(result_table(evaluate(file, task=task.name, data_dir=data_dir)))
+    show(result_table(benchmark.evaluate(file)))

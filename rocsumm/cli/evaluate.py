@@ -1,11 +1,13 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from rocsumm.api import evaluate
+from rocsumm.benchmark import Benchmark, check_standard_input
 from rocsumm.cli import options
 from rocsumm.cli.output import refuse_overwrite, show, show_json, warn
+from rocsumm.scoring.explain import explain, explain_table
 from rocsumm.scoring.per_example import write_per_example
 from rocsumm.scoring.report import result_table
 
@@ -14,7 +16,7 @@ from rocsumm.scoring.report import result_table
 @click.argument("file", type=options.SOURCE)
 @options.data
 @options.reading
-@options.engine
+@options.scoring
 @options.novelty
 @click.option(
     "--per-example",
@@ -22,8 +24,11 @@ from rocsumm.scoring.report import result_table
     metavar="OUT",
     help="Write each example's scores: CSV or TSV by extension, else JSON Lines.",
 )
+@click.option("--explain", "explaining", is_flag=True, help="Also score by other toolkits' habits.")
 @options.output
-def command(file: str, per_example: Path | None, as_json: bool, format: str, **given: Any) -> None:
+def command(
+    file: str, per_example: Path | None, explaining: bool, as_json: bool, format: str, **given: Any
+) -> None:
     """Score a file of predictions.
 
     FILE is JSON Lines of {"id": ..., "summary": ...}, or JSON, CSV, TSV, Parquet or plain text,
@@ -34,11 +39,18 @@ def command(file: str, per_example: Path | None, as_json: bool, format: str, **g
       rocsumm evaluate preds.jsonl --split valid --json
     """
     refuse_overwrite(per_example, file, given["references"])
-    result = evaluate(file, **given)
+    check_standard_input(file, given["references"])
+    benchmark = Benchmark.open(**given)
+    result = benchmark.evaluate(file)
+    habits = explain(result, benchmark.split, benchmark.engine) if explaining else []
     if per_example:
         write_per_example(result, per_example)
     warn(result.warnings)
     if as_json:
-        show_json(result.to_dict())
-    else:
+        show_json(result.to_dict() | ({"explain": list(map(asdict, habits))} if habits else {}))
+    elif not habits:
         show(result_table(result), format=format)
+    elif format == "csv":  # a CSV file holds one table
+        show(explain_table(result, habits), format=format)
+    else:
+        show(result_table(result), explain_table(result, habits), format=format)

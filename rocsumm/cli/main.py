@@ -15,6 +15,9 @@ from rocsumm.errors import RocsummError
 COMMANDS = {
     "evaluate": "evaluate",
     "baselines": "baselines",
+    "compare": "compare",
+    "novelty": "novelty",
+    "human-eval": "human_eval",
     "data": "data",
     "demo": "demo",
 }

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from rocsumm.tables import FORMATS
-from rocsumm.tasks import TASKS
+from rocsumm.tasks import CONVENTIONS, TASKS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -59,12 +59,29 @@ output = group(
     ),
 )
 
-engine = click.option(
-    "--engine",
-    type=click.Choice(["fast", "reference"]),
-    default="fast",
+scoring = group(
+    click.option(
+        "--convention",
+        type=click.Choice(list(CONVENTIONS)),
+        default="rouge-score",
+        show_default=True,
+        help="`rouge155` stems as the Perl scorer of older papers does.",
+    ),
+    click.option(
+        "--engine",
+        type=click.Choice(["fast", "reference"]),
+        default="fast",
+        show_default=True,
+        help="`reference` is Google's rouge-score. The scores are the same.",
+    ),
+)
+seed = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
     show_default=True,
-    help="`reference` is Google's rouge-score. The scores are the same.",
+    metavar="N",
+    help="Fixes what is drawn at random.",
 )
 novelty = click.option(
     "--novelty/--no-novelty", default=True, help="Whether to count n-grams that the source lacks."

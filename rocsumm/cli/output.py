@@ -1,14 +1,18 @@
 """Results go to standard output, and everything else to standard error."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rocsumm import escaping
 from rocsumm.errors import InputError
 from rocsumm.tables import Table
+
+if TYPE_CHECKING:
+    from rocsumm.scoring.result import Result
 
 
 def complain(kind: str, message: str) -> None:
@@ -18,6 +22,13 @@ def complain(kind: str, message: str) -> None:
 def warn(messages: Iterable[str], about: str = "") -> None:
     for message in messages:
         complain("warning", f"{about}: {message}" if about else message)
+
+
+def warn_about(results: Mapping[str, "Result"], said: Collection[str] = ()) -> None:
+    """Each system's warnings and flags, but for those already `said` of the data."""
+    for name, result in results.items():
+        flags = [f"it raises the flag {flag}" for flag in result.flags]
+        warn([*(text for text in result.warnings if text not in said), *flags], about=name)
 
 
 def note(message: str) -> None:

@@ -14,11 +14,15 @@ from rocsumm.inputs.text import TextFile
 from rocsumm.inputs.unpacking import open_unpacked, starts_with
 
 
+def is_standard_input(source: object) -> bool:
+    return isinstance(source, str) and source == "-"
+
+
 def source_name(source: object, otherwise: str) -> str:
     """What to call a path, or an object in memory, in a message."""
     if not isinstance(source, str | os.PathLike):
         return otherwise
-    return "standard input" if source == "-" else str(source)[:300]
+    return "standard input" if is_standard_input(source) else str(source)[:300]
 
 
 @contextmanager

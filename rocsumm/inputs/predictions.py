@@ -38,16 +38,24 @@ class Predictions:
     """Whether the source had no ids, so that only its order ties it to the split."""
 
 
+@dataclass(frozen=True)
+class Reading:
+    """The user's say in how a source is read."""
+
+    allow_missing: bool = False
+    strip_markers: bool = False
+    text_field: str | None = None
+    id_field: str | None = None
+
+
 def read_predictions(
     source: object,
     *,
     split: Split,
-    allow_missing: bool = False,
-    strip_markers: bool = False,
-    text_field: str | None = None,
-    id_field: str | None = None,
+    reading: Reading,
     origin: Origin = lambda ids: "",
 ) -> Predictions:
+    text_field, id_field = reading.text_field, reading.id_field
     schema = Schema(
         text_names=(text_field,) if text_field else TEXT_NAMES,
         id_names=(id_field,) if id_field else ID_NAMES,
@@ -61,9 +69,9 @@ def read_predictions(
         if by_position:
             found = _by_position(chain([first], records), schema, split)
         else:
-            found = _by_id(chain([first], records), schema, split, allow_missing, origin)
+            found = _by_id(chain([first], records), schema, split, reading.allow_missing, origin)
     texts = {id: found.get(id, "") for id in split.ids}
-    if strip_markers:
+    if reading.strip_markers:
         texts = {id: without_markers(text) for id, text in texts.items()}
     return Predictions(texts, tuple(id for id in split.ids if id not in found), by_position)
 

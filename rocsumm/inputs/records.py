@@ -26,7 +26,7 @@ class Record:
 
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
-    """`Story ID` and `story-id` are `story_id`; so is `storyId`, less its underscore."""
+    """`Story ID`, `story_id` and `storyId` are one name."""
     return re.sub(r"[\W_]+", "", name.lower())
 
 
@@ -64,27 +64,26 @@ class Schema:
         if not names and record.key is None:
             return None
         values = [record.fields[name] for name in names] or [record.key]
-        # A row number called `id` often stands beside the real `storyid`.
-        values = [value for value in values if self.is_id(value)] or values
-        ids = [plain_id(value) for value in values]
-        if len({(id or "").lower() for id in ids}) > 1:
-            raise InputError(
-                f"{record.place}: {listed(names)} could each be the id; choose with --id-field"
-            )
-        if ids[0] is None:
+        if len(values) > 1:  # a row number called `id` often stands beside the real `storyid`
+            values = [value for value in values if self.is_id(value)] or values
+            if len({(plain_id(value) or "").lower() for value in values}) > 1:
+                raise InputError(
+                    f"{record.place}: {listed(names)} could each be the id; choose with --id-field"
+                )
+        if (id := plain_id(values[0])) is None:
             raise InputError(f"{record.place}: the id is empty or not text: {quote(values[0])}")
-        return ids[0]
+        return id
 
 
 def matching(names: Iterable[str], wanted: tuple[str, ...]) -> list[str]:
     """Those of `names` that spell one of `wanted`."""
-    plain = _plain_names(wanted)
-    return [name for name in names if plain_name(name) in plain]
+    return list(_matching(tuple(names), wanted))
 
 
-@lru_cache(maxsize=64)
-def _plain_names(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(plain_name, names))
+@lru_cache(maxsize=256)  # every record of a file asks the same question
+def _matching(names: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str, ...]:
+    plain = set(map(plain_name, wanted))
+    return tuple(name for name in names if plain_name(name) in plain)
 
 
 def listed(names: Iterable[str]) -> str:

@@ -1,10 +1,13 @@
 """Read a user's own references, to score data that is not ours by one of our protocols."""
 
+import html
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from rocsumm.documents import Document, Example, Split
 from rocsumm.errors import InputError
+from rocsumm.inputs import turk
 from rocsumm.inputs.formats import open_records
 from rocsumm.inputs.markers import without_markers
 from rocsumm.inputs.records import ID_NAMES, Record, Schema, listed, matching, plain_name
@@ -16,6 +19,7 @@ _ONE = ("reference", "highlights")
 _MANY = ("references",)
 _NUMBERED = re.compile(r"reference\d+")
 _LAST_RESORT = ("summary", "summaries")  # beside `reference`, these would be predictions
+_COLLECTED = ("Answer.summary", turk.PACKED_ANSWERS)
 _SOURCES = ("text", "article")
 
 
@@ -24,17 +28,30 @@ def read_references(
 ) -> Split:
     """Records with no ids are numbered from 1."""
     schema = Schema(
-        text_names=(*_ONE, *_MANY, "reference1", *_LAST_RESORT),
-        id_names=(id_field,) if id_field else ID_NAMES,
+        text_names=(*_ONE, *_MANY, "reference1", *_LAST_RESORT, *_COLLECTED),
+        id_names=(id_field,) if id_field else (*ID_NAMES, "Input.id"),
     )
     with open_records(source, schema, "references") as records:
-        examples = _examples(records, schema)
+        rows = _listed(records, "references")
+        collected = matching(rows[0].fields, _COLLECTED)
+        examples = _collected(rows, schema) if collected else _examples(rows, schema, _references)
     if strip_markers:
         examples = [
             Example(example.document, tuple(map(without_markers, example.references)))
             for example in examples
         ]
     return Split(task, "custom", tuple(examples))
+
+
+def read_documents(source: object, *, id_field: str | None = None) -> list[Document]:
+    """Sources that have no references yet."""
+    schema = Schema(text_names=_SOURCES, id_names=(id_field,) if id_field else ID_NAMES)
+    with open_records(source, schema, "documents") as records:
+        rows = [
+            row if row.fields else replace(row, fields={"text": row.value})
+            for row in _listed(records, "documents")
+        ]
+        return [example.document for example in _examples(rows, schema, lambda record: ())]
 
 
 def numbering_note(split: Split) -> str:
@@ -44,12 +61,37 @@ def numbering_note(split: Split) -> str:
     return "References without ids are numbered from 1; name their id field with --id-field."
 
 
-def _examples(records: Iterable[Record], schema: Schema) -> list[Example]:
+def _listed(records: Iterable[Record], what: str) -> list[Record]:
     rows = list(records)
     while rows and rows[-1].key is None and rows[-1].value == "":  # blank lines at the end
         rows.pop()
     if not rows:
-        raise InputError("it holds no references")
+        raise InputError(f"it holds no {what}")
+    return rows
+
+
+def _collected(rows: list[Record], schema: Schema) -> list[Example]:
+    """The results of `human-eval prepare --collect`: one row for each summary written."""
+    stories: dict[str, str] = {}
+    written: dict[str, set[tuple[str, str]]] = {}
+    for record in turk.accepted(rows):
+        id = html.unescape(schema.id_of(record) or "")
+        text = as_summary(turk.answer_text(record, "summary"), record.place)
+        if not id or not text:
+            raise InputError(f"{record.place}: Input.id or Answer.summary is empty or absent")
+        stories[id] = turk.input_text(record, "story")
+        written.setdefault(id, set()).add((text, str(turk.cell(record, "WorkerId"))))
+    if not stories:
+        raise InputError("every summary in it was rejected")
+    return [
+        Example(Document(id, story), tuple(text for text, _ in sorted(written[id])))
+        for id, story in stories.items()
+    ]
+
+
+def _examples(
+    rows: list[Record], schema: Schema, references_of: Callable[[Record], tuple[str, ...]]
+) -> list[Example]:
     numbered = schema.id_of(rows[0]) is None
     examples: dict[str, Example] = {}
     places: dict[str, str] = {}
@@ -63,7 +105,7 @@ def _examples(records: Iterable[Record], schema: Schema) -> list[Example]:
                 f"duplicate id {quote(id)} on {places[id]} and {record.place}. "
                 "Give several references as one list, in a field `references`"
             )
-        examples[id] = Example(_document(id, record), _references(record))
+        examples[id] = Example(_document(id, record), references_of(record))
         places[id] = record.place
     return list(examples.values())
 

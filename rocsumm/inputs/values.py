@@ -35,6 +35,8 @@ def as_list(value: object) -> list[object] | None:
 
 def as_text(value: object, place: str, what: str = "summary") -> str:
     """Text as it is, or a list of sentences with one on each line."""
+    if type(value) is str:
+        return value.strip().replace("\r\n", "\n")
     parts = as_list(value)
     texts = []
     for part in [value] if parts is None else parts:

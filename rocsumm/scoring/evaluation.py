@@ -1,6 +1,7 @@
 """Score one system on one split."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -30,23 +31,31 @@ def score(
     texts = [predictions.texts[id] for id in split.ids]
     clipped = [clip(text, protocol.clip_words) for text in texts]
     sources = [example.text if novelty else "" for example in split.examples]
-    scores = score_documents(
-        predictions=clipped,
-        references=[example.references for example in split.examples],
-        protocol=protocol,
-        engine=engine,
-    )
+    # The fast engine lets go of the interpreter, so the diagnostics can run beside it.
+    with ThreadPoolExecutor(1) as pool:
+        scoring = pool.submit(
+            score_documents,
+            predictions=clipped,
+            references=[example.references for example in split.examples],
+            protocol=protocol,
+            engine=engine,
+        )
+        lengths = lengths_of(texts)
+        warnings = pitfalls(predictions, clipped, split, clipping=bool(protocol.clip_words))
+        signed = signature(split, protocol)
+        shares = ngram_novelty(zip(texts, sources, strict=True))
+        scores = scoring.result()
     return Result(
         task=split.task.name,
         split=split.name,
-        signature=signature(split, protocol),
+        signature=signed,
         protocol=protocol,
         ids=split.ids,
         predictions=tuple(texts),
         clipped=tuple(clipped),
         values=scores.combined(protocol.reference_rule).reshape(len(texts), -1),
-        lengths=lengths_of(texts),
-        novelty=ngram_novelty(zip(texts, sources, strict=True)),
+        lengths=lengths,
+        novelty=shares,
         clipped_novelty=(
             ngram_novelty(zip(clipped, sources, strict=True)) if protocol.clip_words else None
         ),
@@ -57,7 +66,7 @@ def score(
             protocol=protocol,
             engine=engine,
         ),
-        warnings=split.warnings + pitfalls(predictions, clipped, split),
+        warnings=split.warnings + warnings,
     )
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from rocsumm.scoring.tokens import spaced
 
 MAX_N = 10
+_STRIDE = 40  # tokens compared with the source at once
+_RISING = [min(length, MAX_N) for length in range(MAX_N + _STRIDE + 1)]
 Novelty = dict[int, float | None]
 
 
@@ -33,6 +35,10 @@ def novelty(pairs: Iterable[tuple[str, str]]) -> Novelty | None:
     return shares
 
 
+def novelty_json(shares: Novelty | None) -> dict[str, float | None] | None:
+    return None if shares is None else {str(n): share for n, share in shares.items()}
+
+
 def searchable(text: str) -> bytes:
     """The text's tokens with one space around each, so that a run of them is a substring."""
     characters = np.frombuffer(b" " + spaced(text) + b" ", np.uint8)
@@ -48,22 +54,30 @@ def copied_lengths(summary: str, source: bytes) -> list[int]:
     An n-gram is copied exactly when the run at its last token is n or longer, so this one pass
     serves every n. It searches only where the summary stops following the source.
     """
-    words = [word + b" " for word in spaced(summary).split()]
-    lengths = []
-    length = end = 0  # the current run, and where in the source it stops
-    for index, word in enumerate(words):
-        if length and source.startswith(word, end):
-            end += len(word)
-            length += length < MAX_N
-        else:
-            longest, length, at, run = min(length + 1, MAX_N), 0, 0, b""
-            while length < longest:
-                earlier = words[index - length]
-                run = earlier + run
-                # A longer run cannot end before the shorter one inside it first does.
-                at = source.find(b" " + run, max(0, at - len(earlier)))
-                if at < 0:
-                    break
-                length, end = length + 1, at + 1 + len(run)
+    words = spaced(summary).split()
+    lengths: list[int] = []
+    length = 0
+    while (index := len(lengths)) < len(words):
+        longest, length, at, end, run = min(length + 1, MAX_N), 0, 0, 0, b" "
+        while length < longest:
+            earlier = words[index - length]
+            run = b" " + earlier + run
+            # A longer run cannot end before the shorter one inside it first does.
+            at = source.find(run, max(0, at - len(earlier) - 1))
+            if at < 0:
+                break
+            length, end = length + 1, at + len(run)
         lengths.append(length)
+        if length > 1 and (more := _following(words[index + 1 : index + 1 + _STRIDE], source, end)):
+            lengths += _RISING[length + 1 : length + 1 + more]
+            length = lengths[-1]
     return lengths
+
+
+def _following(words: list[bytes], source: bytes, at: int) -> int:
+    """How many of `words` the source goes on with from `at`."""
+    ours = b" ".join(words) + b" "
+    theirs = source[at : at + len(ours)].ljust(len(ours), b"\0")
+    # The highest bit in which two numbers differ is in the first byte that does.
+    unequal = ((int.from_bytes(ours) ^ int.from_bytes(theirs)).bit_length() + 7) // 8
+    return ours.count(b" ", 0, len(ours) - unequal) if words else 0

@@ -21,14 +21,16 @@ _LOOSE_ACCENT = re.compile(r"[A-Za-z][\u0300-\u036f]")
 _STYLE_SAMPLE = 1000
 
 
-def pitfalls(predictions: Predictions, clipped: Sequence[str], split: Split) -> tuple[str, ...]:
+def pitfalls(
+    predictions: Predictions, clipped: Sequence[str], split: Split, *, clipping: bool
+) -> tuple[str, ...]:
     texts = list(predictions.texts.values())
     references = [text for example in split.examples for text in example.references]
     found = [
         *_missing_or_empty(predictions, clipped),
         _markers(texts, "prediction"),
         _markers(references, "reference"),
-        _early_stops(predictions, clipped) if split.task.protocol.clip_words else "",
+        _early_stops(predictions, clipped) if clipping else "",
         _other_scripts(texts, "prediction"),
         _other_scripts(references, "reference"),
         _loose_accents(texts),

@@ -1,6 +1,6 @@
 """Results as tables for people to read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rocsumm.phrases import count
 from rocsumm.scoring.audit import FLAGS
@@ -33,6 +33,12 @@ def shown_novelty(result: Result) -> Novelty | None:
 def shown_metrics(result: Result) -> tuple[str, ...]:
     """The headline, and always an F1 beside it, since recall alone is easy to game."""
     return tuple(dict.fromkeys((*result.protocol.headline, "rouge1.f1")))
+
+
+def as_printed(figures: Sequence[float]) -> list[str]:
+    """A paper's figures to as many decimals as it gave."""
+    decimals = max((len(str(figure).partition(".")[2]) for figure in figures), default=0)
+    return [f"{figure:.{decimals}f}" for figure in figures]
 
 
 def result_table(result: Result) -> Table:
@@ -77,7 +83,7 @@ def systems_table(
         row: list[Cell] = [name, *map(result.score, metrics), result.length["words"]]
         row.append((shown_novelty(result) or {}).get(2))
         if with_cited:
-            figures = [str(cited[name][metric]) for metric in headline if name in cited]
+            figures = as_printed([cited[name][metric] for metric in headline if name in cited])
             row.append(Figure(" / ".join(figures)) if figures else None)
         rows.append([*row, ", ".join(result.flags)])
     columns = ["System", *(label(m, short=True) for m in metrics), "Words", "Novel 2-grams"]

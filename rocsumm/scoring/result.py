@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from rocsumm.scoring.bootstrap import bootstrap_intervals
-from rocsumm.scoring.novelty import Novelty
+from rocsumm.scoring.novelty import Novelty, novelty_json
 from rocsumm.scoring.rouge import Floats
 from rocsumm.tasks import Protocol
 
@@ -86,10 +86,7 @@ class Result:
             "scores": self.scores,
             "intervals": self.intervals,
             "length": self.length,
-            **{
-                name: shares and {str(n): share for n, share in shares.items()}
-                for name, shares in novelties.items()
-            },
+            **{name: novelty_json(shares) for name, shares in novelties.items()},
             "flags": list(self.flags),
             "warnings": list(self.warnings),
         }

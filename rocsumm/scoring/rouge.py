@@ -1,6 +1,7 @@
 """ROUGE for pairs of texts, from either engine."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from rocsumm.errors import InputError
 from rocsumm.phrases import quote
+from rocsumm.scoring.rouge155 import stemmed
 from rocsumm.sentences import one_sentence_per_line
 from rocsumm.tasks import MEASURES, Protocol
 
@@ -36,12 +38,25 @@ def score_pairs(
     if "rougeLsum" in protocol.variants:
         predictions = [one_sentence_per_line(text) for text in predictions]
         references = [one_sentence_per_line(text) for text in references]
+    if protocol.stemmer == "rouge155":
+        predictions, references = list(map(stemmed, predictions)), list(map(stemmed, references))
 
-    run = _fast if engine == "fast" and find_spec("rouge_score_rs") else _reference
+    run = _fast if _is_fast(engine) else _reference
     scores = run(list(protocol.variants), protocol.stemmer == "porter", references, predictions)
     values = chain.from_iterable(pair[variant] for pair in scores for variant in protocol.variants)
     shape = (len(scores), len(protocol.variants), len(MEASURES))
     return 100 * np.fromiter(values, np.float64).reshape(shape)
+
+
+def porter_stemmed(texts: Sequence[str], engine: str) -> list[str]:
+    """Texts that score the same with no stemmer. Worth it for those that are scored many times."""
+    package = "rouge_score_rs" if _is_fast(engine) else "rouge_score"
+    tokenizer = import_module(f"{package}.tokenizers").DefaultTokenizer(use_stemmer=True)
+    return [" ".join(tokenizer.tokenize(text)) for text in texts]
+
+
+def _is_fast(engine: str) -> bool:
+    return engine == "fast" and find_spec("rouge_score_rs") is not None
 
 
 def _fast(

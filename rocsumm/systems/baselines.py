@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from rocsumm.atomic import write_jsonl
+from rocsumm.benchmark import Benchmark
 from rocsumm.documents import Split
 from rocsumm.errors import InputError
 from rocsumm.inputs.predictions import Predictions
-from rocsumm.scoring.evaluation import score
+from rocsumm.scoring.report import systems_table
 from rocsumm.scoring.result import Result
 from rocsumm.systems.controls import control_systems
 from rocsumm.systems.extractive import extractive_systems
 from rocsumm.systems.human import human_systems
-from rocsumm.tasks import Protocol, Task
+from rocsumm.systems.published import published
+from rocsumm.tables import Table
+from rocsumm.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -32,33 +37,22 @@ def check_family(family: str, task: Task) -> None:
         )
 
 
-def run_baselines(
-    family: str,
-    split: Split,
-    *,
-    protocol: Protocol | None = None,
-    engine: str = "fast",
-    novelty: bool = True,
-) -> dict[str, Baseline]:
+def run_baselines(family: str, benchmark: Benchmark) -> dict[str, Baseline]:
+    split, engine = benchmark.split, benchmark.engine
     check_family(family, split.task)
     if family == "human":
-        return _human(split, engine)
+        return _human(benchmark)
     systems = extractive_systems(split, engine) if family == "extract" else control_systems(split)
     baselines = {}
     for name, summaries in systems.items():
         texts = dict(zip(split.ids, summaries, strict=True))
-        result = score(
-            predictions=Predictions(texts),
-            split=split,
-            protocol=protocol,
-            engine=engine,
-            novelty=novelty,
-        )
+        result = benchmark.score(Predictions(texts))
         baselines[name] = Baseline(result, [{"id": i, "summary": t} for i, t in texts.items()])
     return baselines
 
 
-def _human(split: Split, engine: str) -> dict[str, Baseline]:
+def _human(benchmark: Benchmark) -> dict[str, Baseline]:
+    split = benchmark.split
     # Pairs and not predictions: `evaluate` would score each summary against itself.
     return {
         name: Baseline(
@@ -68,5 +62,22 @@ def _human(split: Split, engine: str) -> dict[str, Baseline]:
                 for id, pairs in zip(split.ids, chosen, strict=True)
             ],
         )
-        for name, (result, chosen) in human_systems(split, engine).items()
+        for name, (result, chosen) in human_systems(
+            split, benchmark.protocol, benchmark.engine
+        ).items()
     }
+
+
+def write_baselines(baselines: Mapping[str, Baseline], folder: Path) -> None:
+    for name, baseline in baselines.items():
+        write_jsonl(folder / f"{name}.jsonl", baseline.rows)
+
+
+def baselines_table(baselines: Mapping[str, Baseline], split: Split) -> Table:
+    comparable = split.name == "test" and not split.warnings
+    rows = [row for row in published(split.task.name) if comparable and row.system in baselines]
+    return systems_table(
+        {name: baseline.result for name, baseline in baselines.items()},
+        {row.system: row.figures for row in rows},
+        rows[0].paper.cite if rows else "",
+    )

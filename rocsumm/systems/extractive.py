@@ -3,11 +3,14 @@
 from rocsumm.documents import Split
 from rocsumm.scoring.clipping import clip
 from rocsumm.scoring.multireference import RECALL, score_documents
+from rocsumm.systems.news import greedy_oracle, lead_3
 
 STORY_SENTENCES = 5
 
 
 def extractive_systems(split: Split, engine: str) -> dict[str, list[str]]:
+    if split.task.protocol.clip_words is None:
+        return {"lead_3": lead_3(split), "extract_oracle": greedy_oracle(split, engine)}
     systems = {
         f"extract_{index + 1}": [example.sentences[index] for example in split.examples]
         for index in range(STORY_SENTENCES)

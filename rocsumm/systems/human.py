@@ -12,13 +12,16 @@ from rocsumm.scoring.novelty import novelty
 from rocsumm.scoring.result import Result
 from rocsumm.scoring.rouge import Floats, score_pairs
 from rocsumm.scoring.signature import signature
+from rocsumm.tasks import Protocol
 
 PAIRS = ((0, 1), (0, 2), (1, 2))  # (reference, prediction)
 Chosen = list[list[tuple[str, str]]]  # for each story, the pairs of texts that made its score
 
 
-def human_systems(split: Split, engine: str) -> dict[str, tuple[Result, Chosen]]:
-    protocol, examples = split.task.protocol, split.examples
+def human_systems(
+    split: Split, protocol: Protocol, engine: str
+) -> dict[str, tuple[Result, Chosen]]:
+    examples = split.examples
     pairs = [[(e.references[a], e.references[b]) for a, b in PAIRS] for e in examples]
     scores = score_pairs(
         predictions=[clip(text, protocol.clip_words) for story in pairs for _, text in story],
@@ -31,7 +34,7 @@ def human_systems(split: Split, engine: str) -> dict[str, tuple[Result, Chosen]]
     everyone = [example.references for example in examples]
     systems = {
         "human_average": (
-            _result(split, scores.mean(axis=1), lengths.mean(axis=1), everyone),
+            _result(split, protocol, scores.mean(axis=1), lengths.mean(axis=1), everyone),
             pairs,
         )
     }
@@ -42,14 +45,17 @@ def human_systems(split: Split, engine: str) -> dict[str, tuple[Result, Chosen]]
         chosen = [[story[index]] for story, index in zip(pairs, best, strict=True)]
         values = scores[np.arange(len(examples)), best]
         texts = [[text] for [(_, text)] in chosen]
-        systems[name] = (_result(split, values, lengths.max(axis=1), texts), chosen)
+        systems[name] = (_result(split, protocol, values, lengths.max(axis=1), texts), chosen)
     return systems
 
 
 def _result(
-    split: Split, values: Floats, lengths: Floats, summaries: Sequence[Sequence[str]]
+    split: Split,
+    protocol: Protocol,
+    values: Floats,
+    lengths: Floats,
+    summaries: Sequence[Sequence[str]],
 ) -> Result:
-    protocol = split.task.protocol
     sourced = [
         (text, example.text)
         for example, texts in zip(split.examples, summaries, strict=True)

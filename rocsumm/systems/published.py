@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from rocsumm.bundled import bundled
+from rocsumm.documents import Split
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,9 @@ def published(task: str) -> tuple[Cited, ...]:
         if table["task"] == task
         for row in table["rows"]
     )
+
+
+def cited_overlap(split: Split) -> dict[str, float]:
+    """Papers' shares of copied 10-grams, where they were measured on this split's articles."""
+    rows = published(split.task.name) if split.name.startswith("test") else ()
+    return {row.name: row.figures["overlap.10"] for row in rows if "overlap.10" in row.figures}

@@ -23,6 +23,11 @@ def test_equals_the_definition_by_sets(cases):
         assert result[n] == (pytest.approx(100 * sum(novel) / len(novel)) if novel else None)
 
 
+def test_a_long_copy_with_one_change():
+    source = " ".join(f"w{n}" for n in range(200))
+    assert novelty([(source.replace("w100 ", "x "), source)])[10] == pytest.approx(100 * 10 / 191)
+
+
 def test_a_tail_after_the_clip_changes_only_the_unclipped_novelty(texts):
     result = rocsumm.evaluate({i: t + " Zebra quux." for i, t in texts.items()}, task="sample")
     assert result.novelty[1] > 20

@@ -11,6 +11,7 @@ from rouge_score.rouge_scorer import RougeScorer
 import rocsumm
 from rocsumm.scoring import rouge
 from rocsumm.scoring.clipping import clip
+from rocsumm.scoring.length import word_count
 from rocsumm.scoring.tokens import tokens
 from rocsumm.tasks import TASKS
 
@@ -106,3 +107,8 @@ def test_the_reference_engine_stands_in_when_the_fast_one_is_absent(monkeypatch)
     monkeypatch.setitem(sys.modules, "rouge_score_rs", None)
     monkeypatch.setitem(sys.modules, "rouge_score_rs.rouge_scorer", None)
     assert one("row the boat", "row row row the boat").score("rouge1.recall") == 60
+
+
+@given(TEXT | st.text(st.characters(max_codepoint=127)))
+def test_words_are_runs_of_word_characters(text):
+    assert word_count(text) == len(re.findall(r"\w+", text))

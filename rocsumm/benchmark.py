@@ -1,0 +1,94 @@
+"""A split, with the rules for reading and scoring predictions on it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsumm.data.catalog import load_scored_split, origin_of
+from rocsumm.data.locations import DataDir, Locations
+from rocsumm.documents import Split
+from rocsumm.errors import InputError
+from rocsumm.inputs.formats import is_standard_input
+from rocsumm.inputs.predictions import Predictions, Reading, read_predictions
+from rocsumm.inputs.references import numbering_note, read_references
+from rocsumm.scoring.evaluation import score
+from rocsumm.scoring.result import Result
+from rocsumm.tasks import Protocol, get_task
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    split: Split
+    protocol: Protocol
+    reading: Reading
+    engine: str = "fast"
+    novelty: bool = True
+
+    @classmethod
+    def open(
+        cls,
+        *,
+        task: str = "rocsumm",
+        split: str = "test",
+        references: object = None,
+        data_dir: DataDir = None,
+        convention: str = "rouge-score",
+        engine: str = "fast",
+        novelty: bool = True,
+        allow_missing: bool = False,
+        strip_markers: bool = False,
+        text_field: str | None = None,
+        id_field: str | None = None,
+    ) -> "Benchmark":
+        """Takes the keyword arguments of `rocsumm.evaluate`."""
+        chosen = get_task(task)
+        protocol = chosen.protocol.by_convention(convention)
+        if references is None:
+            locations = Locations.from_environment(data_dir)
+            data = load_scored_split(chosen, split, locations, sources=novelty)
+        else:
+            data = read_references(
+                references, task=chosen, strip_markers=strip_markers, id_field=id_field
+            )
+        reading = Reading(allow_missing, strip_markers, text_field, id_field)
+        return cls(data, protocol, reading, engine, novelty)
+
+    def read(self, source: object) -> Predictions:
+        def origin(ids: Sequence[str]) -> str:
+            custom = self.split.name == "custom"
+            return numbering_note(self.split) if custom else origin_of(ids, self.split)
+
+        return read_predictions(source, split=self.split, reading=self.reading, origin=origin)
+
+    def evaluate(self, source: object) -> Result:
+        return self.score(self.read(source))
+
+    def score(self, predictions: Predictions) -> Result:
+        return score(
+            predictions=predictions,
+            split=self.split,
+            protocol=self.protocol,
+            engine=self.engine,
+            novelty=self.novelty,
+        )
+
+
+def check_standard_input(*sources: object) -> None:
+    if sum(map(is_standard_input, sources)) > 1:
+        raise InputError("standard input can stand for one of two files, not both")
+
+
+def system_names(files: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
+    """A distinct name for each file: its stem where that is enough, else its path."""
+    extensions = r"(\.(jsonl?|[ct]sv|txt|parquet))?(\.gz)?$"
+    stems = [re.sub(extensions, "", Path(file).name, flags=re.IGNORECASE) for file in files]
+    uses = Counter([*stems, *taken])
+    names: dict[str, str] = {}
+    for stem, file in zip(stems, files, strict=True):
+        name = stem if stem and uses[stem] == 1 else file
+        while name in names or name in taken:
+            name += "'"
+        names[name] = file
+    return names

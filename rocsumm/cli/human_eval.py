@@ -1,0 +1,141 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rocsumm.benchmark import Benchmark, check_standard_input, system_names
+from rocsumm.cli import options
+from rocsumm.cli.output import note, show, show_json, warn
+from rocsumm.data.catalog import load_split
+from rocsumm.data.locations import Locations
+from rocsumm.errors import InputError
+from rocsumm.inputs.references import read_documents
+from rocsumm.ratings.analysis import coverage_warnings, preference_table, preferences
+from rocsumm.ratings.answers import read_answers
+from rocsumm.ratings.batch import write_study
+from rocsumm.ratings.preparation import rating_study, writing_study
+from rocsumm.ratings.study import Key
+from rocsumm.scoring.clipping import clip
+from rocsumm.tasks import get_task
+
+HUMAN = "human"
+KEY = "key.json"
+
+
+@click.group("human-eval")
+def command() -> None:
+    """Run a side-by-side rating study, or collect summaries.
+
+    \b
+    Example:
+      rocsumm human-eval prepare mine.jsonl theirs.jsonl --output study
+      rocsumm human-eval analyze answers-*.csv --key study/key.json
+    """
+
+
+@command.command()
+@click.argument("files", metavar="[A B]", type=options.SOURCE, nargs=-1)
+@click.option("--output", type=options.FOLDER, required=True, help="The folder to write to.")
+@click.option("--key", type=options.FILE, help=f"Where to write the key.  [default: OUTPUT/{KEY}]")
+@click.option(
+    "--n", type=click.IntRange(min=1), help="Documents.  [default: 100; all to --collect]"
+)
+@click.option(
+    "--raters", type=click.IntRange(min=1), default=3, show_default=True, help="For each document."
+)
+@click.option("--clip", "clipped", is_flag=True, help="Show only the part that ROUGE scores.")
+@click.option("--collect", is_flag=True, help="Ask people to write summaries, not to rate them.")
+@click.option("--documents", type=options.SOURCE, help="To --collect on your own `id` and `text`.")
+@options.seed
+@options.data
+@options.reading
+def prepare(
+    files: tuple[str, ...],
+    output: Path,
+    key: Path | None,
+    n: int | None,
+    raters: int,
+    clipped: bool,
+    collect: bool,
+    documents: str | None,
+    seed: int,
+    **given: Any,
+) -> None:
+    """Write a blinded, shuffled batch of two systems' summaries.
+
+    A and B are prediction files, or the word `human` for each document's first reference.
+
+    \b
+    Example:
+      rocsumm human-eval prepare mine.jsonl human --output study
+      rocsumm human-eval prepare --collect --split valid --n 50 --output writing
+    """
+    if len(files) != (0 if collect else 2) or (documents and not collect):
+        raise click.UsageError("Give two systems, A and B, or else --collect.")
+    secret = {}
+    if collect:
+        task, own = get_task(given["task"]), documents or given["references"]
+        if own:
+            texts = read_documents(own, id_field=given["id_field"])
+        else:
+            locations = Locations.from_environment(given["data_dir"])
+            texts = [e.document for e in load_split(task, given["split"], locations).examples]
+        shared = writing_study(texts, task, n=n, seed=seed)
+    else:
+        check_standard_input(*files, given["references"])
+        benchmark = Benchmark.open(**given)
+        words = benchmark.protocol.clip_words if clipped else None
+        systems = {
+            name: {id: clip(text, words) for id, text in _summaries(file, benchmark).items()}
+            for name, file in system_names(files).items()
+        }
+        shared, answer_key = rating_study(systems, benchmark.split, n=n, seed=seed, raters=raters)
+        secret = {key or output / KEY: answer_key.to_json()}
+    write_study(secret | {output / name: content for name, content in shared.items()})
+    page = output / ("write.html" if collect else "rate.html")
+    note(f"Send {page} to {raters} people. It works offline.")
+    note(f"On Mechanical Turk, use {output / 'template.html'} with {output / 'batch.csv'}.")
+    for path in secret:
+        note(f"Keep {path} from the raters: it says which system is which.")
+
+
+def _summaries(file: str, benchmark: Benchmark) -> dict[str, str]:
+    if file == HUMAN and not Path(file).exists():
+        return {example.id: example.references[0] for example in benchmark.split.examples}
+    return dict(benchmark.read(file).texts)
+
+
+@command.command()
+@click.argument("results", type=options.SOURCE, nargs=-1, required=True)
+@click.option(
+    "--key",
+    "key_files",
+    type=options.FILE,
+    multiple=True,
+    help=f"A study's key; repeat it for several.  [default: {KEY} beside the results]",
+)
+@options.output
+def analyze(
+    results: tuple[str, ...], key_files: tuple[Path, ...], as_json: bool, format: str
+) -> None:
+    """Unblind ratings, and test which system people prefer.
+
+    RESULTS are the files that the rating page saves, or Mechanical Turk's batch results.
+
+    \b
+    Example:
+      rocsumm human-eval analyze answers-*.csv --key study/key.json --format latex
+    """
+    beside = Path(results[0]).parent / KEY
+    if not key_files and not beside.is_file():
+        raise InputError(f"there is no {beside}; name the study's key with --key")
+    keys = [Key.read(path) for path in dict.fromkeys(key_files or [beside])]
+    answers = read_answers(results, keys)
+    found = [preference for key in keys for preference in preferences(key, answers)]
+    warnings = answers.warnings + [text for key in keys for text in coverage_warnings(key, answers)]
+    warn(warnings)
+    if as_json:
+        show_json({"format": 1, "comparisons": list(map(asdict, found)), "warnings": warnings})
+    else:
+        show(preference_table(found), format=format)

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rocsumm.benchmark import Benchmark, check_standard_input, system_names
+from rocsumm.cli import options
+from rocsumm.cli.output import refuse_overwrite, show, show_json, warn
+from rocsumm.scoring.abstraction import REFERENCES, Abstraction, abstraction, abstraction_table
+from rocsumm.scoring.pitfalls import pitfalls
+from rocsumm.systems.published import cited_overlap
+
+
+@click.command("novelty")
+@click.argument("files", metavar="FILE...", type=options.SOURCE, nargs=-1)
+@options.data
+@options.reading
+@click.option("--plot", type=options.FILE, help="Draw n-gram overlap: a .png, .svg or .pdf file.")
+@options.output
+def command(
+    files: tuple[str, ...], plot: Path | None, as_json: bool, format: str, **given: Any
+) -> None:
+    """Show how much systems copy, repeat and make up, beside the references.
+
+    \b
+    Example:
+      rocsumm novelty mine.jsonl --task cnndm --plot overlap.png
+    """
+    check_standard_input(*files, given["references"])
+    refuse_overwrite(plot, *files, given["references"])
+    benchmark = Benchmark.open(**given)
+    split, systems = benchmark.split, {}
+    warn(split.warnings)
+    for name, file in system_names(files, taken=[REFERENCES]).items():
+        predictions = benchmark.read(file)
+        systems[name] = list(predictions.texts.values())
+        warn(pitfalls(predictions, systems[name], split, clipping=False), about=name)
+    rows = abstraction(systems, split)
+    if plot:
+        _draw(rows, cited_overlap(split), plot)
+    if as_json:
+        about = {"task": split.task.name, "split": split.name, "n": len(split.ids)}
+        described = {name: row.to_dict() for name, row in rows.items()}
+        references = described.pop(REFERENCES)
+        show_json({"format": 1, **about, "systems": described, "references": references})
+    else:
+        show(abstraction_table(rows, f"Novelty on {split}"), format=format)
+
+
+def _draw(rows: dict[str, Abstraction], cited: dict[str, float], path: Path) -> None:
+    from rocsumm import figures
+    from rocsumm.scoring.overlap_plot import draw_overlap
+
+    shares = {name: row.novelty for name, row in rows.items()}
+    references = shares.pop(REFERENCES)
+    with figures.plot() as axes:
+        draw_overlap(axes, shares, references, cited)
+        figures.save(axes, path)

@@ -1,0 +1,78 @@
+"""One look for every plot, drawn without pyplot so that no display or global state is touched."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rocsumm import escaping
+from rocsumm.atomic import atomic_file
+from rocsumm.errors import InputError
+from rocsumm.phrases import shorten
+
+INK, MUTED, GRID = "#1c2430", "#66707f", "#dfe3e8"
+SERIES = ("#1f6fd0", "#d9620f", "#13906b", "#b5479b", "#8a6d00", "#6b55d4", "#c93245", "#0e8ca8")
+MARKERS = "osD^vPX<"
+_FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_STYLE: Any = {
+    "axes.edgecolor": MUTED,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.labelcolor": INK,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 10,
+    "grid.color": GRID,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rocsumm",  # the same bytes on every run
+    "text.color": INK,
+    "text.parse_math": False,  # a $ in a system's name is a dollar sign
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+}
+
+
+@contextmanager
+def plot(width: float = 6.4, height: float = 4.2) -> Iterator[Axes]:
+    """Axes in our style. Draw and save inside the block."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield Figure((width, height), layout="constrained").subplots()
+
+
+def legend_label(name: str) -> str:
+    """matplotlib leaves a label that starts with an underscore out of the legend."""
+    text = shorten(escaping.one_line(name), 44)
+    return " " + text if text.startswith("_") else text
+
+
+def legend_below(axes: Axes, columns: int = 2) -> None:
+    axes.figure.legend(loc="outside lower center", ncols=columns, fontsize=9)
+
+
+def check_plot_path(path: Path) -> str:
+    format = path.suffix.lower().lstrip(".")
+    if format not in _FORMATS:
+        raise InputError(f"cannot draw {path}: end its name in .png, .svg or .pdf")
+    return format
+
+
+def rendered(axes: Axes, format: str, transparent: bool = False) -> bytes:
+    stream = io.BytesIO()
+    figure: Any = axes.figure
+    metadata = _FORMATS[format]
+    figure.savefig(stream, format=format, dpi=160, metadata=metadata, transparent=transparent)
+    return stream.getvalue()
+
+
+def save(axes: Axes, path: Path) -> None:
+    content = rendered(axes, check_plot_path(path))
+    with atomic_file(path) as stream:
+        stream.write(content)

@@ -1,0 +1,1 @@
+"""Side-by-side human evaluation, and the collection of new reference summaries."""

@@ -1,0 +1,89 @@
+"""Read ratings, and give each to the system that it belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rocsumm.errors import InputError
+from rocsumm.inputs import turk
+from rocsumm.inputs.formats import open_records
+from rocsumm.inputs.records import Record, Schema, listed, plain_id
+from rocsumm.phrases import count, first_few, quote
+from rocsumm.ratings.study import DIMENSIONS, SCALE, Assignment, Key, texts_digest
+
+_ANSWERS = [f"Answer.{column}_{side}" for column in DIMENSIONS.values() for side in (0, 1)]
+_SCHEMA = Schema(
+    text_names=(*_ANSWERS, turk.PACKED_ANSWERS), id_names=("Input.item", "Input.story")
+)
+
+Rating = tuple[tuple[int, ...], ...]  # (dimension, system A and system B)
+
+
+@dataclass
+class Answers:
+    ratings: dict[str, dict[str, Rating]] = field(default_factory=dict)
+    """item -> rater -> rating"""
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_answers(sources: Sequence[object], keys: Sequence[Key]) -> Answers:
+    by_name = {one.item: one for key in keys for one in key.items}
+    by_texts = {one.texts: one for key in keys for one in key.items}
+    answers, unfinished, repeats = Answers(), [], 0
+    for number, source in enumerate(sources):
+        with open_records(source, _SCHEMA, "ratings") as records:
+            for record in turk.accepted(records):
+                values = [_value(record, column) for column in _ANSWERS]
+                assignment = _assignment(record, by_name, by_texts)
+                given = [value for value in values if value is not None]
+                if len(given) < len(values):
+                    unfinished.append(record.place)
+                    continue
+                step = -1 if assignment.a_position else 1
+                rating = tuple(tuple(given[at : at + 2][::step]) for at in range(0, len(given), 2))
+                rater = plain_id(turk.cell(record, "WorkerId")) or f"{number} {record.place}"
+                raters = answers.ratings.setdefault(assignment.item, {})
+                repeats += rater in raters
+                if raters.setdefault(rater, rating) != rating:
+                    raise InputError(
+                        f"{record.place}: {quote(rater)} has already rated item "
+                        f"{assignment.item} differently. Keep one file from each rater"
+                    )
+    if unfinished:
+        answers.warnings.append(
+            f"Left out {count(len(unfinished), 'unfinished row')}: {first_few(unfinished)}."
+        )
+    if repeats:
+        answers.warnings.append(f"Left out {count(repeats, 'exact repeat')} of a rater's rating.")
+    return answers
+
+
+def _assignment(
+    record: Record, by_name: dict[str, Assignment], by_texts: dict[str, Assignment]
+) -> Assignment:
+    if name := turk.input_text(record, "item").lower():
+        found = by_name.get(name)
+    else:
+        texts = (turk.input_text(record, column) for column in ("story", "model_0", "model_1"))
+        found = by_texts.get(texts_digest(*texts))
+    if found is None:
+        what = f"the item {quote(name)}" if name else "it has no Input.item, and its text"
+        raise InputError(f"{record.place}: {what} is in no key given; pass its study's --key")
+    return found
+
+
+def _value(record: Record, column: str) -> int | None:
+    value = turk.cell(record, column)
+    if value is None:
+        raise InputError(
+            f"{record.place} has no column {column}; its columns are {listed(record.fields)}"
+        )
+    text = str(value).strip()
+    whole, _, decimals = text.replace(",", ".").partition(".")  # a spreadsheet's 4.0 or 4,0
+    if whole in map(str, SCALE) and decimals in ("", "0", "00"):
+        return int(whole)
+    if text:
+        raise InputError(
+            f"{record.place}: {column} is {quote(text)}, not a whole number from "
+            f"{SCALE[0]} to {SCALE[-1]}"
+        )
+    return None
