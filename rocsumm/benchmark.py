@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsumm.data.catalog import load_scored_split, origin_of
+from rocsumm.data.catalog import load_split, origin_of
 from rocsumm.data.locations import DataDir, Locations
 from rocsumm.documents import Split
 from rocsumm.errors import InputError
@@ -47,7 +47,7 @@ class Benchmark:
         protocol = chosen.protocol.by_convention(convention)
         if references is None:
             locations = Locations.from_environment(data_dir)
-            data = load_scored_split(chosen, split, locations, sources=novelty)
+            data = load_split(chosen, chosen.scored_split(split), locations, sources=novelty)
         else:
             data = read_references(
                 references, task=chosen, strip_markers=strip_markers, id_field=id_field

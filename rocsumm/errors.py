@@ -16,6 +16,10 @@ class DataError(RocsummError):
     """A corpus that is missing, damaged or out of reach."""
 
 
+class CheckFailed(RocsummError):
+    """The input was read and understood, and does not meet a rule or a threshold."""
+
+
 class MissingExtra(RocsummError, ImportError):
     """A feature whose optional dependencies are not installed."""
 

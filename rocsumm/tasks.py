@@ -61,6 +61,14 @@ class Task:
             )
         return wanted
 
+    def scored_split(self, name: str) -> str:
+        if self.split(name) not in self.splits:
+            raise InputError(
+                f"{self.name} {name} is for training and is not scored; "
+                f"choose from {', '.join(self.splits)}"
+            )
+        return self.split(name)
+
 
 _ONE_SENTENCE = Protocol(
     variants=("rouge1", "rouge2", "rougeL"),

@@ -1,11 +1,16 @@
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
 from rocsumm.benchmark import Benchmark
+from rocsumm.board.review import Scorer
+from rocsumm.board.site.build import build_site
+from rocsumm.board.submission import Run
+from rocsumm.board.submit import locate, run_file, submit
 from rocsumm.cli import options
-from rocsumm.cli.output import show
+from rocsumm.cli.output import say, show
 from rocsumm.data.catalog import find_files
 from rocsumm.data.locations import Locations
 from rocsumm.scoring.report import result_table
@@ -46,5 +51,30 @@ def command(output: Path, data_dir: Path | None) -> None:
             write_baselines(baselines, output / "predictions")
 
     file = output / "predictions" / "first_and_last.jsonl"
-    click.echo(f"\n$ rocsumm evaluate {file} --task {task.name}\n")
+    say(f"\n$ rocsumm evaluate {file} --task {task.name}\n")
     show(result_table(benchmark.evaluate(file)))
+
+    _build_site(output, benchmark, data_dir)
+
+
+def _build_site(output: Path, benchmark: Benchmark, data_dir: Path | None) -> None:
+    split = benchmark.split
+    scorer = Scorer(data_dir, loaded={(split.task.name, split.name): benchmark})
+    texts = {e.id: max(e.sentences, key=len) for e in split.examples}
+    details = {
+        "name": "longest-sentence",
+        "track": "zero-shot",
+        "description": "The demo's own entry: each story's longest sentence.",
+        "validation_labels": 0,
+        "command": "rocsumm demo",
+    }
+    say(
+        f"\n$ rocsumm submit ... --name longest-sentence --track zero-shot --task {split.task.name}"
+    )
+    say("$ rocsumm leaderboard build\n")
+    with TemporaryDirectory() as scratch:
+        folder = locate(Path(scratch), split.task, "longest-sentence", replacing=False)
+        run = Run(run_file(split.name, 0, "", partial=False), split.name)
+        submit(folder, texts=texts, run=run, details=details, scorer=scorer)
+        built = build_site(Path(scratch), output / "site", scorer)
+    say(f"The site is built. Open it in a browser: {built.index.resolve().as_uri()}")

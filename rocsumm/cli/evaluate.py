@@ -10,6 +10,7 @@ from rocsumm.cli.output import refuse_overwrite, show, show_json, warn
 from rocsumm.scoring.explain import explain, explain_table
 from rocsumm.scoring.per_example import write_per_example
 from rocsumm.scoring.report import result_table
+from rocsumm.scoring.thresholds import enforce, parse_threshold
 
 
 @click.command("evaluate")
@@ -25,9 +26,21 @@ from rocsumm.scoring.report import result_table
     help="Write each example's scores: CSV or TSV by extension, else JSON Lines.",
 )
 @click.option("--explain", "explaining", is_flag=True, help="Also score by other toolkits' habits.")
+@click.option(
+    "--fail-under",
+    multiple=True,
+    metavar="[METRIC=]SCORE",
+    help="Exit with 1 below this score. The metric defaults to the first headline one.",
+)
 @options.output
 def command(
-    file: str, per_example: Path | None, explaining: bool, as_json: bool, format: str, **given: Any
+    file: str,
+    per_example: Path | None,
+    explaining: bool,
+    fail_under: tuple[str, ...],
+    as_json: bool,
+    format: str,
+    **given: Any,
 ) -> None:
     """Score a file of predictions.
 
@@ -41,6 +54,7 @@ def command(
     refuse_overwrite(per_example, file, given["references"])
     check_standard_input(file, given["references"])
     benchmark = Benchmark.open(**given)
+    thresholds = [parse_threshold(text, benchmark.protocol) for text in fail_under]
     result = benchmark.evaluate(file)
     habits = explain(result, benchmark.split, benchmark.engine) if explaining else []
     if per_example:
@@ -54,3 +68,4 @@ def command(
         show(explain_table(result, habits), format=format)
     else:
         show(result_table(result), explain_table(result, habits), format=format)
+    enforce(result, thresholds)

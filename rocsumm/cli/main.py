@@ -9,7 +9,7 @@ import click
 
 from rocsumm import __version__
 from rocsumm.cli.output import complain
-from rocsumm.errors import RocsummError
+from rocsumm.errors import CheckFailed, RocsummError
 
 # Each module is imported only when its command is called, or listed in the help.
 COMMANDS = {
@@ -19,9 +19,12 @@ COMMANDS = {
     "novelty": "novelty",
     "human-eval": "human_eval",
     "data": "data",
+    "submit": "submit",
+    "submissions": "submissions",
+    "leaderboard": "leaderboard",
     "demo": "demo",
 }
-BAD_INPUT = 2
+FAILED_CHECK, BAD_INPUT = 1, 2
 
 
 class Commands(click.Group):
@@ -41,7 +44,7 @@ class Commands(click.Group):
             raise  # click ends quietly when `head` has read enough
         except (RocsummError, OSError) as error:
             complain("error", str(error))
-            ctx.exit(BAD_INPUT)
+            ctx.exit(FAILED_CHECK if isinstance(error, CheckFailed) else BAD_INPUT)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

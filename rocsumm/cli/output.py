@@ -35,6 +35,10 @@ def note(message: str) -> None:
     click.echo(escaping.terminal(message), err=True)
 
 
+def say(message: str) -> None:
+    click.echo(escaping.terminal(message))
+
+
 def show_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, allow_nan=False))
 

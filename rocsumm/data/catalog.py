@@ -9,7 +9,6 @@ from rocsumm.data.articles import read_examples
 from rocsumm.data.locations import Locations
 from rocsumm.data.manifests import pinned
 from rocsumm.documents import Example, Split
-from rocsumm.errors import InputError
 from rocsumm.tasks import Task
 
 
@@ -36,17 +35,6 @@ def stream_split(
         return read_examples(cnndm.fetch("train", locations)), warnings
     split = load_split(task, name, locations)
     return split.examples, split.warnings
-
-
-def load_scored_split(
-    task: Task, name: str, locations: Locations, *, sources: bool = True
-) -> Split:
-    if task.split(name) not in task.splits:
-        raise InputError(
-            f"{task.name} {name} is for training and is not scored; "
-            f"choose from {', '.join(task.splits)}"
-        )
-    return load_split(task, name, locations, sources=sources)
 
 
 def count_examples(task: Task, name: str, locations: Locations) -> tuple[int, bool]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from tests.files import read_jsonl
 
 
@@ -12,3 +14,10 @@ def test_with_data_it_uses_rocsumm(cli, real):
     printed = cli("demo", "--data-dir", real("rocsumm") / "rocsumm").stdout
     assert "27.34" in printed
     assert "task:sample" not in printed
+
+
+def test_it_ends_with_a_site_and_can_run_again(cli):
+    cli("demo")
+    index = Path("demo/site/index.html").resolve()
+    assert cli("demo").stdout.endswith(f"Open it in a browser: {index.as_uri()}\n")
+    assert "longest-sentence" in index.read_text()

@@ -122,3 +122,21 @@ def test_names_of_the_validation_split(real, name):
     assert rocsumm.evaluate(texts, split=name, data_dir=real()).split == "valid"
     with pytest.raises(rocsumm.InputError, match="--split valid"):
         rocsumm.evaluate(texts, data_dir=real())
+
+
+@pytest.mark.parametrize(
+    ("threshold", "status"),
+    [("50", 0), ("50.01", 1), ("rouge1.precision=100", 0), ("nan", 2), ("bleu=3", 2), ("101", 2)],
+)
+def test_fail_under(cli, threshold, status):
+    references = save("red kite\n", "references")
+    run = cli(
+        "evaluate",
+        save("red\n"),
+        "--references",
+        references,
+        "--fail-under",
+        threshold,
+        status=status,
+    )
+    assert ("50.00" in run.stdout) == (status != 2)

@@ -1,0 +1,1 @@
+"""Submissions, their ranking, and the site that shows them."""

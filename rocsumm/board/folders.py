@@ -1,0 +1,120 @@
+"""The layout of `submissions/`. A pull request controls it, so no link is ever followed."""
+
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsumm import escaping
+from rocsumm.board.metadata import PREDICTIONS_NAME
+from rocsumm.board.submission import METADATA, README
+from rocsumm.errors import InputError
+from rocsumm.phrases import quote
+from rocsumm.tasks import TASKS, Task
+
+FOLDER_NAME = re.compile(r"[A-Za-z0-9](?:[\w.+-]{0,78}[A-Za-z0-9+])?", re.ASCII)
+MAX_TEXT_BYTES = 64 * 2**10
+MAX_PREDICTIONS_BYTES = 32 * 2**20
+_CLUTTER = (".DS_Store", ".gitkeep", "Thumbs.db")
+_LINK = "it is a symbolic link; put the real thing in its place"
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: str
+    message: str
+
+    def __str__(self) -> str:
+        return escaping.one_line(f"{self.place}: {self.message}")
+
+
+@dataclass(frozen=True)
+class Folder:
+    task: Task
+    path: Path
+
+    @property
+    def key(self) -> str:
+        return f"{self.task.name}/{self.path.name}"
+
+    def problem(self, file: str, message: str) -> Problem:
+        return Problem(f"{self.key}/{file}" if file else self.key, message)
+
+    def files(self) -> tuple[dict[str, Path], list[Problem]]:
+        """The files that are safe to open, and what is wrong with the others."""
+        safe, problems = {}, []
+        for path in _children(self.path):
+            if fault := _file_fault(path):
+                problems.append(self.problem(path.name, fault))
+            else:
+                safe[path.name] = path
+        return safe, problems
+
+
+def discover(root: Path) -> tuple[list[Folder], list[Problem]]:
+    """`root` is a submissions folder, one task's folder in it, or one submission."""
+    if root.is_symlink():
+        return [], [Problem(root.name, _LINK)]
+    if not root.is_dir():
+        raise InputError(f"there is no folder {root}; `rocsumm submit` makes one")
+    root = root.resolve()
+    if root.parent.name in TASKS and (root / METADATA).exists():
+        found = [_folder(TASKS[root.parent.name], root)]
+    elif root.name in TASKS and any(root.glob(f"*/{METADATA}")):
+        found = list(_task_folders(root))
+    else:
+        found = [one for path in _children(root) for one in _task_folders(path)]
+    return [f for f in found if isinstance(f, Folder)], [p for p in found if isinstance(p, Problem)]
+
+
+def _task_folders(path: Path) -> Iterator[Folder | Problem]:
+    if path.is_symlink():
+        yield Problem(path.name, _LINK)
+    elif path.name in TASKS and path.is_dir():
+        seen = set()
+        for child in _children(path):
+            if child.name.lower() in seen:
+                yield Problem(
+                    f"{path.name}/{child.name}", "another entry differs only in case; rename it"
+                )
+            else:
+                yield _folder(TASKS[path.name], child)
+            seen.add(child.name.lower())
+    elif path.name != README or not path.is_file():
+        yield Problem(
+            path.name, f"move it to <task>/<name>/, where the task is one of {', '.join(TASKS)}"
+        )
+
+
+def _folder(task: Task, path: Path) -> Folder | Problem:
+    folder = Folder(task, path)
+    if path.is_symlink():
+        return folder.problem("", _LINK)
+    if not path.is_dir():
+        return folder.problem("", "a submission is a folder; make one with `rocsumm submit`")
+    if not FOLDER_NAME.fullmatch(path.name):
+        return folder.problem(
+            "", f"rename {quote(path.name)} with up to 80 letters, digits, '.', '_' and '-'"
+        )
+    return folder
+
+
+def _children(folder: Path) -> list[Path]:
+    return sorted(p for p in folder.iterdir() if p.name not in _CLUTTER or p.is_symlink())
+
+
+def _file_fault(path: Path) -> str:
+    status = path.lstat()
+    predictions = PREDICTIONS_NAME.fullmatch(path.name)
+    if stat.S_ISLNK(status.st_mode):
+        return _LINK
+    if not stat.S_ISREG(status.st_mode) or not (predictions or path.name in (METADATA, README)):
+        return (
+            f"remove it: a submission holds only {METADATA}, {README}, .jsonl and .jsonl.gz files"
+        )
+    if predictions and status.st_size > MAX_PREDICTIONS_BYTES:
+        return f"it is over the limit of {MAX_PREDICTIONS_BYTES >> 20} MB; gzip it"
+    if not predictions and status.st_size > MAX_TEXT_BYTES:
+        return f"it is over the limit of {MAX_TEXT_BYTES >> 10} KB; shorten it"
+    return ""

@@ -1,0 +1,136 @@
+"""Check submissions and score them. Nothing that a submitter claims becomes a number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocsumm.benchmark import Benchmark
+from rocsumm.board.entries import Entry, submitted_entries
+from rocsumm.board.folders import Folder, Problem, discover
+from rocsumm.board.metadata import parse_metadata
+from rocsumm.board.submission import METADATA, README, Run
+from rocsumm.data import cnndm
+from rocsumm.data.locations import DataDir, Locations
+from rocsumm.data.subsets import draw
+from rocsumm.errors import DataError, InputError, blame
+from rocsumm.inputs.text import TextFile
+from rocsumm.inputs.unpacking import open_unpacked
+from rocsumm.scoring.audit import FLAGS
+from rocsumm.scoring.result import Result
+
+REFUSED_FLAGS = {
+    "fused_tokens": "Separate the words with spaces, and keep to 20 of them",
+    "matches_references": "Submit a system's own summaries, made without the references",
+}
+
+
+@dataclass
+class Scorer:
+    """Loads each split once, and remembers those that it could not load."""
+
+    data_dir: DataDir = None
+    absent: dict[tuple[str, str], str] = field(default_factory=dict)
+    loaded: dict[tuple[str, str], Benchmark] = field(default_factory=dict)
+    _fingerprints: dict[tuple[str, int], str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.locations = Locations.from_environment(self.data_dir)
+
+    def benchmark(self, task: str, split: str) -> Benchmark | None:
+        key = task, split
+        if key not in self.loaded and key not in self.absent:
+            try:
+                self.loaded[key] = Benchmark.open(task=task, split=split, data_dir=self.data_dir)
+            except DataError as error:
+                self.absent[key] = str(error)
+        return self.loaded.get(key)
+
+    def official_fingerprint(self, run: Run) -> str:
+        """Empty unless the whole training split is on disk: it is too large to fetch for this."""
+        key = run.budget, run.seed
+        if key not in self._fingerprints:
+            on_disk = cnndm.find("train", self.locations)
+            whole = on_disk and cnndm.size("train", self.locations) == cnndm.official_size("train")
+            self._fingerprints[key] = draw(*key, self.locations).fingerprint if whole else ""
+        return self._fingerprints[key]
+
+
+@dataclass
+class Review:
+    entries: list[Entry] = field(default_factory=list)
+    """Only from submissions that have no problem."""
+    problems: list[Problem] = field(default_factory=list)
+
+
+def review_all(root: Path, scorer: Scorer) -> Review:
+    folders, problems = discover(root)
+    whole = Review(problems=problems)
+    for folder in folders:
+        one = review(folder, scorer)
+        whole.entries += one.entries
+        whole.problems += one.problems
+    return whole
+
+
+def review(folder: Folder, scorer: Scorer) -> Review:
+    files, problems = folder.files()
+    if METADATA not in files:
+        if not any(problem.place.endswith(METADATA) for problem in problems):
+            problems.append(folder.problem(METADATA, "it is missing; `rocsumm submit` writes one"))
+        return Review(problems=problems)
+    submission, runs, faults = parse_metadata(files[METADATA].read_bytes(), folder.task)
+    problems += [folder.problem(METADATA, fault) for fault in faults]
+    if submission:
+        unused = sorted(files.keys() - {METADATA, README, *(run.file for run in runs)})
+        advice = f"no run in {METADATA} names it; add one, or remove the file"
+        problems += [folder.problem(name, advice) for name in unused]
+
+    refused = {problem.place for problem in problems}
+    results: dict[Run, Result] = {}
+    for run in runs:
+        if run.file not in files:
+            missing = folder.problem(run.file, "a run names it, but it is not there; add it")
+            problems += [] if missing.place in refused else [missing]
+        elif benchmark := scorer.benchmark(folder.task.name, run.split):
+            try:
+                results[run] = _score(files[run.file], benchmark)
+            except InputError as error:
+                problems.append(folder.problem(run.file, _for_submitters(error, files[run.file])))
+            else:
+                problems += [
+                    folder.problem(run.file, f) for f in _faults(run, results[run], scorer)
+                ]
+    if problems or submission is None:
+        return Review(problems=problems)
+    readme = files[README].read_text("utf-8-sig", "replace") if README in files else ""
+    return Review(list(submitted_entries(folder.path.name, submission, results, readme)))
+
+
+def _score(path: Path, benchmark: Benchmark) -> Result:
+    # Only the canonical form: other forms depend on guesses, or on the order of a copy.
+    with blame(str(path)), open_unpacked(path) as stream:
+        canonical = TextFile(stream).head.lstrip().startswith("{")
+    if not canonical or (predictions := benchmark.read(path)).by_position:
+        raise InputError('it is not JSON Lines of {"id": ..., "summary": ...}')
+    return benchmark.score(predictions)
+
+
+def _for_submitters(error: InputError, path: Path) -> str:
+    """The reader's message, less the path and the advice on options that CI does not have."""
+    message = str(error).removeprefix(f"{path}: ")
+    message = message.replace(", or score them as 0 with --allow-missing", "")
+    message = message.replace("\n  ", ". ", 1).rstrip(".")
+    return f"{message}. Write the file again with `rocsumm submit --force`"
+
+
+def _faults(run: Run, result: Result, scorer: Scorer) -> Iterator[str]:
+    for flag in result.flags:
+        if flag in REFUSED_FLAGS:
+            yield f"it raises {flag}: {FLAGS[flag]}. {REFUSED_FLAGS[flag]}"
+    if run.budget and run.fingerprint and not run.partial:
+        official = scorer.official_fingerprint(run)
+        if official and official != run.fingerprint:
+            yield (
+                f"the official subset for {run.budget} and seed {run.seed} has the fingerprint "
+                f"{official}, not {run.fingerprint}. Train on it, or declare `partial = true`"
+            )

@@ -1,0 +1,101 @@
+"""Rescore every submission, and write the site."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rocsumm.atomic import write_text
+from rocsumm.board.exports import leaderboard_csv, leaderboard_json
+from rocsumm.board.metadata import WEB_ADDRESS
+from rocsumm.board.review import Review, Scorer, review_all
+from rocsumm.board.site.examples import example_files
+from rocsumm.board.site.pages import pages
+from rocsumm.board.site.sections import make_sections
+from rocsumm.bundled import bundled
+from rocsumm.errors import CheckFailed, DataError, InputError
+
+RECORD = ".rocsumm-site.json"
+
+
+@dataclass(frozen=True)
+class Built:
+    index: Path
+    entries: int
+    warnings: list[str]
+
+
+def build_site(
+    submissions: Path | None,
+    output: Path,
+    scorer: Scorer,
+    *,
+    strict: bool = False,
+    repository: str = "",
+) -> Built:
+    """Without `strict`, a refused submission or absent data becomes a notice on the site."""
+    if repository and not WEB_ADDRESS.fullmatch(repository):
+        raise InputError("the repository's address must start with https:// or http://")
+    if submissions and output.resolve().is_relative_to(submissions.resolve()):
+        raise InputError(f"{output} is inside {submissions}; build the site somewhere else")
+    review = review_all(submissions, scorer) if submissions else Review()
+    problems = list(map(str, review.problems))
+    if strict and problems:
+        raise CheckFailed("\n  ".join(["some submissions do not pass the check:", *problems]))
+    sections = make_sections(review.entries, scorer, fetch=strict)
+    notices = [section.notice for section in sections if section.absent]
+    reasons = [
+        scorer.absent[key]
+        for section in sections
+        for name in section.absent
+        if (key := (section.task.name, name)) in scorer.absent
+    ]
+    if strict and notices:
+        raise DataError("\n".join(reasons))
+
+    boards = [board for section in sections for board in section.boards]
+    refused = sorted({"/".join(problem.place.split("/")[:2]) for problem in review.problems})
+    assets = sorted((bundled("leaderboard") / "assets").iterdir())
+    files = {f"assets/{path.name}": path.read_text("utf-8") for path in assets}
+    files.update(piece for board in boards for piece in example_files(board))
+    files.update(pages(sections, refused, repository))
+    files["leaderboard.json"] = leaderboard_json(boards, notices)
+    files["leaderboard.csv"] = leaderboard_csv(boards)
+    _write(files, output)
+    warnings = [*(f"left out: {problem}" for problem in problems), *reasons, *notices]
+    return Built(output / "index.html", len(review.entries), warnings)
+
+
+def _write(files: Mapping[str, str], output: Path) -> None:
+    """Replace what an earlier build wrote, and nothing else: a CNAME or a .git folder stays."""
+    earlier = _recorded(output)
+    for name in sorted(files.keys() - earlier):
+        if (output / name).exists():
+            raise InputError(
+                f"{output / name} is not from an earlier build; choose another --output"
+            )
+    output.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".rocsumm-", dir=output) as scratch:
+        drafts = {name: Path(scratch, str(number)) for number, name in enumerate(files)}
+        for name, draft in drafts.items():
+            draft.write_bytes(files[name].encode("utf-8", "replace"))
+        _record(output, earlier | files.keys())  # so that a build can follow one that was killed
+        for name, draft in drafts.items():
+            (output / name).parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(output / name)
+    for path in (output / name for name in earlier - files.keys()):
+        if path.resolve().is_relative_to(output.resolve()):
+            path.unlink(missing_ok=True)
+    _record(output, set(files))
+
+
+def _recorded(output: Path) -> set[str]:
+    try:
+        return set(map(str, json.loads((output / RECORD).read_bytes())["files"]))
+    except (OSError, ValueError, LookupError, TypeError):
+        return set()
+
+
+def _record(output: Path, names: set[str]) -> None:
+    write_text(output / RECORD, json.dumps({"format": 1, "files": sorted(names)}) + "\n")

@@ -1,0 +1,75 @@
+"""The example browser's data, in pieces. They are scripts, since file:// forbids `fetch`."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from rocsumm.board.entries import Entry
+from rocsumm.board.standings import Board
+from rocsumm.documents import Example
+from rocsumm.phrases import shorten
+from rocsumm.scoring.rouge import porter_stemmed
+from rocsumm.scoring.tokens import tokens
+
+PIECE = 100
+EXCERPT_WORDS = 50
+_TOKEN = re.compile(r"[A-Za-z0-9]+")  # examples.js finds the same runs, and takes a mark for each
+_MATCHED, _NOVEL = 1, 2
+
+
+def data_folder(board: Board) -> str:
+    return f"data/{board.split.task.name}-{board.split.name}"
+
+
+def browsable(board: Board) -> list[Entry]:
+    """Human rows are scores between references, which the browser shows anyway."""
+    return [entry for entry in board.entries if entry.kind != "human"]
+
+
+def example_files(board: Board) -> Iterator[tuple[str, str]]:
+    def piece(name: str, content: object) -> tuple[str, str]:
+        arguments = json.dumps([name, content], separators=(",", ":"))[1:-1]
+        return f"{data_folder(board)}/{name}.js", f"rocsummPiece({arguments});\n"
+
+    examples, entries = board.split.examples, browsable(board)
+    whole = board.split.task.protocol.clip_words is not None
+    titles = [shorten(" ".join(example.text[:200].split()), 60) for example in examples]
+    yield piece("index", {"ids": board.split.ids, "titles": titles, "piece": PIECE})
+    for number, entry in enumerate(entries):
+        scores = entry.results[0].per_example(board.metric).round(2).tolist()
+        yield piece(f"scores-{number}", scores)
+    for start in range(0, len(examples), PIECE):
+        some = examples[start : start + PIECE]
+        documents = [[e.text if whole else _excerpt(e.text), e.references] for e in some]
+        yield piece(f"documents-{start // PIECE}", documents)
+        vocabularies = list(map(_vocabularies, some))
+        for number, entry in enumerate(entries):
+            result = entry.results[0]
+            texts = [
+                _marked(result.predictions[start + at], result.clipped[start + at], *known)
+                for at, known in enumerate(vocabularies)
+            ]
+            yield piece(f"texts-{number}-{start // PIECE}", texts)
+
+
+def _excerpt(article: str) -> str:
+    """The news belongs to its publishers, so the site never holds a whole article."""
+    words = article.split()
+    return shorten(" ".join(words[: min(EXCERPT_WORDS, len(words) // 2)]), 400) + " \u2026"
+
+
+def _vocabularies(example: Example) -> tuple[set[str], set[str]]:
+    [stems] = porter_stemmed([" ".join(example.references)], "fast")
+    return set(stems.split()), set(tokens(example.text))
+
+
+def _marked(text: str, clipped: str, references: set[str], source: set[str]) -> list[str]:
+    """The scored part, the tail after it, and a digit for each scored token."""
+    tail = " ".join(text.split())[len(clipped) :] if clipped != text else ""
+    words = [word.lower() for word in _TOKEN.findall(clipped)]
+    [stems] = porter_stemmed([" ".join(words)], "fast")
+    marks = (
+        _MATCHED * (stem in references) + _NOVEL * (word not in source)
+        for word, stem in zip(words, stems.split(), strict=True)
+    )
+    return [clipped, tail, "".join(map(str, marks))]

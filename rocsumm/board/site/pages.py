@@ -1,0 +1,95 @@
+"""Every HTML page of the site."""
+
+import math
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from rocsumm import escaping
+from rocsumm.board.entries import Entry
+from rocsumm.board.review import REFUSED_FLAGS
+from rocsumm.board.settings import settings
+from rocsumm.board.site.examples import browsable, data_folder
+from rocsumm.board.site.plots import board_plots
+from rocsumm.board.site.sections import Section, examples_page, system_page
+from rocsumm.board.standings import Board, rank_text
+from rocsumm.bundled import bundled
+from rocsumm.scoring.audit import FLAGS
+from rocsumm.scoring.report import as_printed, label, shown_metrics, shown_novelty
+from rocsumm.systems.published import published
+from rocsumm.tables import p_cell
+
+
+def pages(
+    sections: Sequence[Section], refused: Sequence[str], repository: str
+) -> Iterator[tuple[str, str]]:
+    templates = _environment()
+
+    def page(path: str, template: str, **values: object) -> tuple[str, str]:
+        shared = {"root": "../" * path.count("/"), "sections": sections, "repository": repository}
+        return path, templates.get_template(template).render(shared | values | {"path": path})
+
+    for section in sections:
+        left_out = [key for key in refused if key.startswith(f"{section.task.name}/")]
+        cited = [r for r in published(section.task.name) if not r.figures.keys() & {"overlap.10"}]
+        yield page(section.page, "board.html", section=section, cited=cited, left_out=left_out)
+        if section.boards:
+            plots = [(board, list(board_plots(board))) for board in section.boards]
+            yield page(section.plots_page, "plots.html", section=section, plots=plots)
+        systems: dict[str, list[tuple[Board, Entry]]] = {}
+        for board in section.boards:
+            yield page(examples_page(board), "examples.html", section=section, board=board)
+            for entry in board.entries:
+                systems.setdefault(system_page(entry), []).append((board, entry))
+        for path, rows in systems.items():
+            yield page(path, "system.html", section=section, rows=rows)
+    yield page("submit.html", "submit.html", section=None)
+
+
+def _environment() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(bundled("leaderboard") / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Marks that reorder a line would let a name rewrite the numbers beside it.
+        finalize=lambda value: escaping.terminal(value) if type(value) is str else value,
+    )
+    templates.globals.update(
+        site=settings(),
+        flags=FLAGS,
+        refused_flags=REFUSED_FLAGS,
+        as_printed=as_printed,
+        browsable=browsable,
+        data_folder=data_folder,
+        examples_link=_examples_link,
+        examples_page=examples_page,
+        label=label,
+        scale=_scale,
+        shown_metrics=shown_metrics,
+        shown_novelty=shown_novelty,
+        system_page=system_page,
+        zip=zip,
+    )
+    templates.filters.update(
+        figure=lambda value, digits=2: "\u2013" if value is None else f"{value:z.{digits}f}",
+        signed=lambda value: f"{value:+z.2f}".replace("-", "\u2212"),
+        thousands=lambda value: f"{value:,}",
+        p_value=lambda value: p_cell(value).text,
+        rank=lambda value: rank_text(value, "\u2013"),
+    )
+    return templates
+
+
+def _examples_link(board: Board, a: Entry, b: Entry | None = None) -> str:
+    choice = {"a": a.key, "b": b.key, "sort": "gap"} if b else {"a": a.key}
+    return f"{examples_page(board)}#{urlencode(choice, safe=':')}"
+
+
+def _scale(board: Board) -> tuple[int, int]:
+    """The ends of the axis that every interval on a board is drawn on."""
+    intervals = [entry.result.interval(board.metric) for entry in board.entries]
+    low, high = min(low for low, _ in intervals), max(high for _, high in intervals)
+    return 5 * math.floor(low / 5), 5 * math.floor(high / 5) + 5

@@ -1,0 +1,149 @@
+"""The plots of a board, as inline SVG that takes the page's colours."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import cycle
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+
+from rocsumm import figures
+from rocsumm.board.entries import Entry
+from rocsumm.board.standings import Board
+from rocsumm.board.submission import LOW_RESOURCE
+from rocsumm.data.subsets import Budget
+from rocsumm.figures import GRID, INK, MARKERS, MUTED, SERIES, legend_below, legend_label
+from rocsumm.scoring.novelty import novelty
+from rocsumm.scoring.overlap_plot import draw_overlap
+from rocsumm.scoring.report import label, shown_novelty
+from rocsumm.systems.published import cited_overlap, published
+
+_NAMED = 6  # more lines than this cannot be told apart
+_VARIABLES = {INK: "ink", MUTED: "muted", GRID: "line"} | {
+    color: f"series-{number}" for number, color in enumerate(SERIES)
+}
+_KINDS = {
+    "baseline": ("Extractive baselines", MUTED, "s"),
+    "oracle": ("Extractive oracle", INK, "D"),
+    "human": ("Humans", INK, "*"),
+    "control": ("Controls: no summary at all", SERIES[6], "x"),
+    "submission": ("Other submissions", MUTED, "o"),
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    caption: str
+    svg: Markup
+
+
+def board_plots(board: Board) -> Iterator[Plot]:
+    if LOW_RESOURCE in board.split.task.tracks:
+        yield Plot(
+            "Learning curves",
+            "Means over seeds, with bars from the lowest seed to the highest. The paper's points "
+            "are cited: they are for the whole test split, and for subsets that were never "
+            "released.",
+            _svg(_learning_curves, board),
+        )
+    yield Plot(
+        "Recall against length",
+        "More words buy recall. A system has done something only if it stands above what other "
+        "text of its length gets.",
+        _svg(_recall_by_length, board),
+    )
+    yield Plot(
+        "Novelty by n",
+        f"The share of n-grams that the source lacks, for up to {_NAMED} of the best systems. "
+        "A line at 0 is pure copying.",
+        _svg(_novelty, board),
+    )
+
+
+def _svg(draw: Callable[[Axes, Board], None], board: Board) -> Markup:
+    with figures.plot(5.4, 4.8) as axes:
+        draw(axes, board)
+        text = figures.rendered(axes, "svg", transparent=True).decode()
+    text = re.sub(r"<metadata>.*?</metadata>", "", text[text.index("<svg") :], count=1, flags=re.S)
+    return Markup(re.sub(r"<[^>]*>", _themed, text))  # matplotlib has escaped every name in it
+
+
+def _themed(tag: re.Match[str]) -> str:
+    text = tag[0]
+    for color, name in _VARIABLES.items():
+        text = text.replace(color, f"var(--{name})")
+    return text
+
+
+def _best(board: Board) -> list[Entry]:
+    submitted = [entry for entry in board.entries if entry.submission]
+    return sorted(submitted, key=lambda entry: -entry.result.score(board.metric))
+
+
+def _full_name(entry: Entry) -> str:
+    return f"{entry.name} at {entry.budget}" if entry.budget else entry.name
+
+
+def _recall_by_length(axes: Axes, board: Board) -> None:
+    def point(entry: Entry) -> tuple[float, float]:
+        return entry.result.length["words"], entry.result.score("rouge1.recall")
+
+    named = _best(board)[:_NAMED]
+    for kind, (name, color, marker) in _KINDS.items():
+        points = [point(e) for e in board.entries if e.kind == kind and e not in named]
+        if points:
+            alpha = 0.3 if kind == "submission" else 1
+            size = 9 if marker == "*" else 5.5
+            x, y = zip(*points, strict=True)
+            axes.plot(x, y, marker, color=color, markersize=size, alpha=alpha, label=name)
+    for entry, color in zip(named, SERIES, strict=False):
+        axes.plot(*point(entry), "o", color=color, label=legend_label(_full_name(entry)))
+    axes.set(xlabel="Words in a summary, before any clipping", ylabel="ROUGE-1 recall")
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=0)
+    axes.margins(0.06)
+    legend_below(axes)
+
+
+def _novelty(axes: Axes, board: Board) -> None:
+    shown = _best(board)[:_NAMED] or [e for e in board.entries if e.kind == "oracle"]
+    references = novelty((text, e.text) for e in board.split.examples for text in e.references)
+    systems = {_full_name(entry): shown_novelty(entry.result) or {} for entry in shown}
+    draw_overlap(axes, systems, references or {}, cited_overlap(board.split), as_novelty=True)
+
+
+def _learning_curves(axes: Axes, board: Board) -> None:
+    curves: dict[tuple[str, bool], list[Entry]] = {}
+    for entry in _best(board):
+        if entry.track == LOW_RESOURCE:
+            curves.setdefault((entry.name, entry.partial), []).append(entry)
+    for ((name, partial), entries), color in zip(curves.items(), SERIES, strict=False):
+        entries.sort(key=lambda entry: Budget.parse(entry.budget))
+        sizes = [Budget.parse(entry.budget).size for entry in entries]
+        seeds = [[result.score(board.metric) for result in entry.results] for entry in entries]
+        means = [entry.result.score(board.metric) for entry in entries]
+        name = legend_label(name) + " (partial copy)" * partial
+        axes.plot(sizes, means, marker="o", markersize=4, color=color, label=name)
+        axes.vlines(sizes, list(map(min, seeds)), list(map(max, seeds)), color=color)
+
+    cited: dict[str, list[tuple[int, float]]] = {}
+    for row in published(board.split.task.name):
+        if row.budget and board.metric in row.figures:
+            point = Budget.parse(row.budget).size, row.figures[board.metric]
+            cited.setdefault(row.name, []).append(point)
+    several = {name: points for name, points in cited.items() if len(points) > 1}
+    for (name, points), marker in zip(several.items(), cycle(MARKERS[1:])):
+        x, y = zip(*points, strict=True)
+        axes.plot(x, y, marker, color=MUTED, markerfacecolor="none", label=f"{name}, cited")
+    for entry in board.entries:
+        if entry.kind == "baseline":
+            score = entry.result.score(board.metric)
+            axes.axhline(score, color=INK, linestyle="--", linewidth=1, label=entry.name)
+    axes.set(xscale="log", xlabel="Training articles", ylabel=label(board.metric))
+    ticks = {10: "10", 100: "100"} | {Budget.parse(b).size: b for b in ("1%", "10%", "100%")}
+    axes.set_xticks(list(ticks), list(ticks.values()))
+    axes.minorticks_off()
+    axes.set_ylim(bottom=0)
+    legend_below(axes, columns=1)

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import pytest
+
+from tests.files import save
+
+
+@pytest.fixture
+def submit(cli):
+    """Submit predictions to the sample task, and return the entry's folder."""
+
+    def run(texts, name="mine", *options, status=0):
+        command = ("submit", save(texts), "--task", "sample", "--track", "zero-shot")
+        run.last = cli(*command, "--name", name, *options, status=status)
+        return Path("submissions/sample", name)
+
+    return run

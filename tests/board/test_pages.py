@@ -1,0 +1,133 @@
+"""The built site in Chromium, from file:// and under a sub-path of a loopback server."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urldefrag
+
+import pytest
+from playwright.sync_api import expect
+
+import rocsumm
+from rocsumm.board.site import examples
+from tests.files import save
+
+MARKUP = "</script><img src=x onerror=alert(1)>$x$"
+FIELDS = ("--description", "--author", "--pretraining", "--training-data", "--compute", "--command")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, cli, sample):
+    root = tmp_path_factory.mktemp("served")
+    common = ("--task", "sample", "--track", "zero-shot", "--submissions", root / "in")
+    texts = {e.id: f"{e.sentences[0][:-1]} and {e.sentences[4]}" for e in sample}
+    texts["sample-25"] = "Leo's zebra lost teeth. A  tail."
+    cli("submit", save(texts, root / "a"), "--name", "joined", *common)
+    hostile = [part for field in FIELDS for part in (field, MARKUP)]
+    file = save({e.id: MARKUP for e in sample}, root / "b")
+    cli("submit", file, "--name", MARKUP, *hostile, "--link", "<b>=https://example.org/'x", *common)
+    save(MARKUP, next(root.glob("in/sample/script*")) / "README.md")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(examples, "PIECE", 8)
+        cli(
+            "leaderboard", "build", "--submissions", root / "in", "--output", root / "sub path/site"
+        )
+    return root
+
+
+@pytest.fixture(scope="module", params=["file", "http"])
+def site(request, folder):
+    if request.param == "file":
+        yield (folder / "sub path/site").as_uri()
+        return
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
+    ) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/sub%20path/site"
+        server.shutdown()
+
+
+def names(page, body="[data-group]"):
+    return page.locator(f"{body} th a:visible").all_text_contents()
+
+
+def test_sort_and_filter(page, site):
+    page.goto(f"{site}/index.html")
+    assert names(page)[0] == "joined"
+    page.get_by_role("button", name="R-1 recall").press("Enter")
+    assert (names(page)[0], names(page)[-1]) == (MARKUP, "joined")
+    page.get_by_role("button", name="Words").click()
+    words = page.locator("[data-context] td:nth-last-child(2)").all_text_contents()
+    assert words == sorted(words, key=float, reverse=True)
+    expect(page.locator("[aria-sort]")).to_have_text("Words")
+    page.get_by_label("Filter systems").fill("EXTRACT_")
+    assert sorted(names(page, ".board")) == [f"extract_{n}" for n in (*range(1, 6), "oracle")]
+    page.get_by_label("Context rows").uncheck()
+    assert len(names(page, ".board")) == 5
+    page.get_by_label("Filter systems").fill("nothing like it")
+    expect(page.get_by_text("No system matches")).to_be_visible()
+
+
+def test_a_link_to_one_example(page, site, sample):
+    loaded = []
+    page.on("request", lambda request: loaded.append(request.url))
+    page.goto(f"{site}/sample-test-examples.html#id=sample-25&a=joined")
+    expect(page.locator("#source")).to_have_text(sample[24].text)
+    expect(page.locator("#references li")).to_have_text(list(sample[24].references))
+    expect(page.locator("#systems .matched")).to_have_text(["Leo", "s", "lost"])
+    expect(page.locator("#systems .novel")).to_have_text(["s", "zebra", "lost", "teeth"])
+    expect(page.locator("#systems del")).to_have_text("A tail.")
+    assert [url[-14:] for url in loaded if "documents" in url] == ["documents-3.js"]
+    page.click("#next")
+    expect(page.locator("#source")).to_have_text(sample[25].text)
+    page.go_back()
+    expect(page.locator("#source")).to_have_text(sample[24].text)
+    page.goto(f"{site}/sample-test-examples.html#id=nope")
+    expect(page.locator("#problem")).to_contain_text("nope")
+
+
+def test_compare_two_systems(page, site, sample, folder):
+    page.goto(f"{site}/index.html")
+    page.get_by_role("link", name="joined", exact=True).click()
+    row = page.get_by_role("row").filter(has_text="extract_3")
+    expect(row).to_contain_text("better")
+    row.get_by_role("link", name="Compare").click()
+    a, b = (
+        rocsumm.evaluate(t, task="sample") for t in (folder / "a", [e.sentences[2] for e in sample])
+    )
+    gaps = a.per_example("rouge1.recall") - b.per_example("rouge1.recall")
+    for order, top in (("gap", gaps.argmax()), ("behind", gaps.argmin())):
+        page.select_option("[name=sort]", order)
+        expect(page.locator("#systems p")).to_have_text([a.predictions[top], b.predictions[top]])
+    page.reload()
+    expect(page.locator("#source")).to_have_text(sample[gaps.argmin()].text)
+
+
+def test_every_page_is_reached_fits_a_phone_and_shows_markup_as_text(page, site, folder):
+    page.set_viewport_size({"width": 360, "height": 700})
+    waiting, shown = [f"{site}/index.html"], {}
+    while waiting:
+        if (address := waiting.pop()) in shown:
+            continue
+        page.goto(address)
+        if "examples" in address:
+            page.select_option("[name=a]", label=MARKUP)
+            expect(page.locator("#systems p")).to_have_text(MARKUP)
+        shown[address] = page.text_content("main")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
+        assert page.locator("img").count() == 0
+        links = page.eval_on_selector_all("a", "links => links.map(link => link.href)")
+        waiting += [u for link in links if (u := urldefrag(link).url).endswith(".html")]
+    assert len(shown) == len(list(folder.rglob("*.html")))
+    [own] = [text for address, text in shown.items() if "/script-" in address]
+    assert own.count(MARKUP) == len(FIELDS) + 2
+    assert MARKUP in shown[f"{site}/sample-plots.html"]
+
+
+def test_the_board_reads_without_javascript(browser, site):
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{site}/index.html")
+        expect(page.get_by_role("link", name="joined", exact=True)).to_be_visible()
+        expect(page.get_by_label("Filter systems")).to_be_hidden()
