@@ -1,0 +1,116 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.files import save
+
+ROOT = Path(__file__).parents[1]
+WORKFLOWS = sorted(ROOT.glob(".github/workflows/*.yml"))
+ACTION = ROOT / ".github/actions/evaluate/action.yml"
+PULL_REQUEST = yaml.safe_load((ROOT / ".github/workflows/submissions.yml").read_text())
+
+
+def shell(script, **environment):
+    return subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script],
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        capture_output=True,
+        text=True,
+    )
+
+
+def git(*arguments):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+
+
+def test_actionlint():
+    if not shutil.which("actionlint"):
+        pytest.skip("actionlint is not on PATH")
+    run = subprocess.run(["actionlint", *WORKFLOWS], cwd=ROOT, capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (0, "")
+
+
+def test_a_pull_request_gets_no_power():
+    assert PULL_REQUEST[True] == {"pull_request": None}  # YAML reads the key `on` as true
+    assert PULL_REQUEST["permissions"] == {"contents": "read"}
+    for path in (*WORKFLOWS, ACTION):
+        content = yaml.safe_load(path.read_text())
+        assert not re.search(r"secrets\.|pull_request_target", path.read_text())
+        for job in content.get("jobs", {"action": content.get("runs")}).values():
+            assert path == ACTION or "timeout-minutes" in job
+            assert not any("${{" in step.get("run", "") for step in job["steps"])
+
+
+def test_the_pull_request_job_on_a_local_repository(cli, sample, texts):
+    """It installs a wheel built from the base commit, so this tests the installed package too."""
+    for name in ("rocsumm", "baselines", "data_splits", "leaderboard"):
+        if (ROOT / name).exists():
+            shutil.copytree(ROOT / name, f"origin/{name}", ignore=shutil.ignore_patterns("*.pyc"))
+    for name in ("pyproject.toml", "README.md", "constraints.txt"):
+        shutil.copy(ROOT / name, "origin")
+    entry = ("--task", "sample", "--track", "zero-shot", "--submissions", "origin/submissions")
+    cli("submit", save(texts), "--name", "earlier", *entry)
+    git("init", "-b", "main", "origin")
+    git("-C", "origin", "add", ".")
+    git("-C", "origin", "commit", "-m", "Start")
+
+    git("-C", "origin", "switch", "-c", "honest")
+    cli("submit", save(texts), "--name", "$(touch ran)", *entry)
+    git("-C", "origin", "add", ".")
+    git("-C", "origin", "commit", "-m", "Submit")
+    git("-C", "origin", "switch", "-c", "cheat")
+    save(
+        {e.id: e.references[0] for e in sample},
+        "origin/submissions/sample/touch-ran/test.seed0.jsonl",
+    )
+    save("raise SystemExit(0)", "origin/rocsumm/__init__.py")
+    git("-C", "origin", "commit", "-am", "Pass whatever is submitted")
+
+    installed = Path("installed").resolve()
+    environment = {
+        "PATH": os.pathsep.join(
+            [f"{installed}/bin", str(Path(sys.executable).parent), os.environ["PATH"]]
+        ),
+        "PYTHONPATH": installed,
+        **{"PIP_TARGET": installed, "PIP_NO_INDEX": 1, "PIP_NO_DEPS": 1},
+        "PIP_NO_BUILD_ISOLATION": 0,  # pip reads this one the other way round
+    }
+    outcomes = {}
+    for branch in ("honest", "cheat"):
+        for step in PULL_REQUEST["jobs"]["score"]["steps"]:
+            if step.get("uses", "").startswith("actions/checkout"):
+                shutil.rmtree(step["with"]["path"], ignore_errors=True)
+                ref = "main" if "base.sha" in step["with"].get("ref", "") else branch
+                git("clone", "-b", ref, "origin", step["with"]["path"])
+            elif "run" in step:
+                run = shell(step["run"], **environment, GITHUB_STEP_SUMMARY=f"{branch}.md")
+                assert run.returncode == 0 or "submissions check" in step["run"], run.stderr
+        outcomes[branch] = run.returncode, Path(f"{branch}.md").read_text()
+    assert (outcomes["honest"][0], outcomes["cheat"][0]) == (0, 1)
+    assert re.search(r"touch ran\) \(new\) +\| zero-shot +\| +1 to 3 of 7", outcomes["honest"][1])
+    assert "matches_references" in outcomes["cheat"][1]
+    assert not Path("ran").exists()
+
+    script = "python -c 'import rocsumm; print(rocsumm.__file__)'; rocsumm demo"
+    assert shell(script, **environment).stdout.startswith(str(installed))
+    assert Path("demo/site/assets/site.css").exists()
+
+
+@pytest.mark.parametrize(("thresholds", "status"), [("", 0), ("5 rouge2.f1=1", 0), ("5 99", 1)])
+def test_the_composite_actions_scoring_step(texts, thresholds, status):
+    Path("rocsumm").symlink_to(Path(sys.executable).parents[1])
+    run = shell(
+        yaml.safe_load(ACTION.read_text())["runs"]["steps"][-1]["run"],
+        PREDICTIONS=save(texts, "-my preds.jsonl").name,
+        **{"TASK": "sample", "SPLIT": "test", "FAIL_UNDER": thresholds},
+        **{"RUNNER_TEMP": Path.cwd(), "GITHUB_STEP_SUMMARY": "summary.md"},
+    )
+    assert run.returncode == status, run.stderr
+    assert "| ROUGE-1 " in Path("summary.md").read_text()
