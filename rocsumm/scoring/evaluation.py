@@ -44,6 +44,9 @@ def score(
         warnings = pitfalls(predictions, clipped, split, clipping=bool(protocol.clip_words))
         signed = signature(split, protocol)
         shares = ngram_novelty(zip(texts, sources, strict=True))
+        clipped_shares = (
+            shares if clipped == texts else ngram_novelty(zip(clipped, sources, strict=True))
+        )
         scores = scoring.result()
     return Result(
         task=split.task.name,
@@ -56,9 +59,7 @@ def score(
         values=scores.combined(protocol.reference_rule).reshape(len(texts), -1),
         lengths=lengths,
         novelty=shares,
-        clipped_novelty=(
-            ngram_novelty(zip(clipped, sources, strict=True)) if protocol.clip_words else None
-        ),
+        clipped_novelty=clipped_shares if protocol.clip_words else None,
         flags=audit(
             clipped=clipped,
             examples=split.examples,

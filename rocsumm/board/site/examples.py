@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rocsumm.board.entries import Entry
 from rocsumm.board.standings import Board
@@ -67,9 +68,12 @@ def _marked(text: str, clipped: str, references: set[str], source: set[str]) -> 
     """The scored part, the tail after it, and a digit for each scored token."""
     tail = " ".join(text.split())[len(clipped) :] if clipped != text else ""
     words = [word.lower() for word in _TOKEN.findall(clipped)]
-    [stems] = porter_stemmed([" ".join(words)], "fast")
     marks = (
-        _MATCHED * (stem in references) + _NOVEL * (word not in source)
-        for word, stem in zip(words, stems.split(), strict=True)
+        _MATCHED * (_stem(word) in references) + _NOVEL * (word not in source) for word in words
     )
     return [clipped, tail, "".join(map(str, marks))]
+
+
+@lru_cache(maxsize=2**17)
+def _stem(word: str) -> str:
+    return porter_stemmed([word], "fast")[0]
