@@ -1,28 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/.installed
 
 # A data folder beside the checkout is used when ROCSUMM_DATA names no other.
 ROCSUMM_DATA ?= $(wildcard ../shared/data)
 export ROCSUMM_DATA
 
-.PHONY: demo test lint install
+.PHONY: demo test lint models
 
-demo: $(INSTALLED)
+demo: .venv/.dev
 	$(BIN)/rocsumm demo --output demo
 
-test: $(INSTALLED)
+# The models' tests run once `make models` has installed PyTorch, and are skipped until then.
+test: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4
 
-lint: $(INSTALLED)
+lint: models
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-install: $(INSTALLED)
+models: .venv/.dev .venv/.models
 
-$(INSTALLED): pyproject.toml constraints.txt
+.venv/.dev .venv/.models: .venv/.%: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rocsumm needs Python 3.11 or newer: try make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
 	touch $@

@@ -19,7 +19,7 @@ DATA = Path(os.environ["ROCSUMM_DATA"]).resolve() if os.environ.get("ROCSUMM_DAT
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("ROCSUMM_NO_SKIPS"):
+    if report.skipped and os.environ.get("ROCSUMM_NO_SKIPS") and not item.get_closest_marker("gpu"):
         report.outcome = "failed"
         report.longrepr = f"ROCSUMM_NO_SKIPS is set, but this was skipped: {report.longrepr[-1]}"
     return report

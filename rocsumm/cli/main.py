@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
@@ -27,13 +28,20 @@ COMMANDS = {
 FAILED_CHECK, BAD_INPUT = 1, 2
 
 
+def _added() -> Iterable[Any]:
+    """Commands from other packages, such as the reference models."""
+    from importlib.metadata import entry_points
+
+    return entry_points(group="rocsumm.commands")
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS, *(point.name for point in _added())]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            return next((point.load() for point in _added() if point.name == cmd_name), None)
         command: click.Command = import_module(f"rocsumm.cli.{COMMANDS[cmd_name]}").command
         return command
 

@@ -1,0 +1,1 @@
+"""The commands that the `rocsumm.commands` entry points add."""

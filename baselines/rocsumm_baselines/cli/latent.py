@@ -1,0 +1,62 @@
+from pathlib import Path
+from statistics import fmean
+
+import click
+
+from rocsumm.api import load
+from rocsumm.cli import options
+from rocsumm.cli.output import note, show, show_json
+from rocsumm.errors import InputError
+from rocsumm.scoring.length import sentence_count
+from rocsumm.tables import Table
+from rocsumm_baselines.cli import runs
+
+
+@click.command("latent")
+@runs.trained
+@click.option("--plot", "--output", type=options.FILE, help="[default: RUN/latent.png]")
+@click.option("--split", metavar="NAME", help="The stories to encode.  [default: valid]")
+@options.data_dir
+@options.output
+def command(
+    run: Path,
+    latest: bool,
+    settings: tuple[str, ...],
+    plot: Path | None,
+    split: str | None,
+    data_dir: Path | None,
+    as_json: bool,
+    format: str,
+) -> None:
+    """Show whether SummAE keeps sentences and paragraphs apart in z.
+
+    \b
+    Example:
+      rocsumm latent runs/summae --plot latent.png
+    """
+    model, recipe, step = runs.open_model(run, latest, settings)
+    from rocsumm_baselines.summae.latent import Latents
+    from rocsumm_baselines.summae.model import SummAE
+
+    if not isinstance(model, SummAE):
+        raise InputError("only SummAE has one space for sentences and paragraphs")
+    examples = load(recipe.data.task, split or recipe.data.validation_split, data_dir=data_dir)
+    stories = [example.document for example in examples[:1000]]
+    latents, plot = Latents.of(model, stories), plot or run / "latent.png"
+    latents.draw(plot, f"{recipe.name}, step {step:,}")
+    figures = {
+        "probe_accuracy": latents.probe_accuracy(),
+        "separation": latents.separation(),
+        "sentences_per_summary": fmean(
+            map(sentence_count, model.summarize(stories, recipe.decode))
+        ),
+    }
+    if as_json:
+        show_json({"format": 1, "step": step, "n": len(stories), **figures})
+    else:
+        columns = ["Linear probe (%)", "Separation", "Sentences per summary"]
+        legend = (
+            "A probe at 50% is guessing. Separation: the gap between the means, over the spread."
+        )
+        show(Table(columns, [list(figures.values())], notes=[legend]), format=format)
+    note(f"Drew {plot}.")

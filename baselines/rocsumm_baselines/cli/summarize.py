@@ -1,0 +1,58 @@
+import re
+from pathlib import Path
+
+import click
+
+from rocsumm.cli import options
+from rocsumm.cli.output import say, show_json, warn
+from rocsumm.documents import Document
+from rocsumm.errors import InputError, blame
+from rocsumm.inputs.text import TextFile
+from rocsumm.inputs.unpacking import open_unpacked
+from rocsumm_baselines.cli import runs
+
+
+@click.command("summarize")
+@runs.trained
+@click.option("--reconstruct", is_flag=True, help="SummAE: also decode the paragraph from z.")
+@options.as_json
+def command(
+    run: Path, latest: bool, settings: tuple[str, ...], reconstruct: bool, as_json: bool
+) -> None:
+    """Summarize text from standard input. A blank line separates stories.
+
+    \b
+    Example:
+      echo "Ann lost her key. She looked all day. It was in the door." |
+          rocsumm summarize runs/plus --reconstruct
+    """
+    model, recipe, _ = runs.open_model(run, latest, settings)
+    from rocsumm_baselines.summae.model import SummAE
+
+    if reconstruct and not isinstance(model, SummAE):
+        raise InputError("only SummAE can reconstruct a paragraph")
+    stories = _stories()
+    limit = recipe.data.paragraph_tokens
+    for story, tokens in zip(
+        stories, model.vocabulary.encode([s.text for s in stories]), strict=True
+    ):
+        if len(tokens) >= limit:
+            warn([f"Story {story.id} has {len(tokens):,} tokens; the model is made for {limit}."])
+    rows = [{"summary": text} for text in model.summarize(stories, recipe.decode)]
+    if reconstruct and isinstance(model, SummAE):
+        for row, story in zip(rows, stories, strict=True):
+            row["reconstruction"] = model.reconstruct(story)
+    if as_json:
+        show_json({"summaries": rows})
+        return
+    for row in rows:
+        say("\n  reconstruction: ".join(row.values()))
+
+
+def _stories() -> list[Document]:
+    with blame("standard input"), open_unpacked("-") as stream:
+        text = "\n".join(line for _, line in TextFile(stream).lines())
+    paragraphs = [" ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()]
+    if not paragraphs:
+        raise InputError("standard input holds no text")
+    return [Document(str(number), text) for number, text in enumerate(paragraphs, 1)]

@@ -1,0 +1,121 @@
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from rocsumm.cli import options
+from rocsumm.cli.output import say, show, show_json, warn
+from rocsumm.tables import Table
+from rocsumm_baselines.cli.runs import require_models
+from rocsumm_baselines.training.recipe import load_recipe, recipe_names
+
+_ENDINGS = {
+    "finished": "Finished",
+    "early": "Stopped early, as valid no longer improves,",
+    "paused": "Paused (go on with --resume)",
+}
+
+
+@click.command("train")
+@click.argument("name", metavar="RECIPE", required=False)
+@click.option("--output", type=options.FOLDER, help="The run folder.")
+@click.option("--list", "listing", is_flag=True, help="List the built-in recipes.")
+@click.option("--show", "showing", is_flag=True, help="Print the recipe in full, and stop.")
+@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
+@click.option("--task", type=click.Choice(["rocsumm", "sample"]), help="`sample` needs no data.")
+@click.option("--steps", type=click.IntRange(min=1), help="Stop at this step; the schedule stays.")
+@click.option("--max-minutes", type=click.FloatRange(min=0), help="Save and stop after this long.")
+@click.option("--resume", is_flag=True, help="Go on from the folder's last checkpoint, if any.")
+@options.data_dir
+@options.output
+def command(
+    name: str | None,
+    output: Path | None,
+    listing: bool,
+    showing: bool,
+    settings: tuple[str, ...],
+    task: str | None,
+    steps: int | None,
+    max_minutes: float | None,
+    resume: bool,
+    data_dir: Path | None,
+    as_json: bool,
+    format: str,
+) -> None:
+    """Train a reference model. RECIPE is a built-in name or a TOML file.
+
+    Ctrl-C saves a checkpoint and stops. To resume, repeat the command with --resume.
+
+    \b
+    Example:
+      rocsumm train summae-plus-cpu --output runs/plus
+      rocsumm train summae --output runs/summae --set train.seed=1 --max-minutes 60
+    """
+    if listing:
+        rows = [(one, load_recipe(one).description) for one in recipe_names()]
+        show_json({"recipes": dict(rows)}) if as_json else show(
+            Table(["Recipe", "What"], rows), format=format
+        )
+        return
+    if name is None or not (output or showing):
+        raise click.UsageError("Give a RECIPE and --output, or --list.")
+    recipe = load_recipe(name).with_settings([*settings, *([f"data.task={task}"] if task else [])])
+    if steps and steps > recipe.train.steps:
+        recipe = recipe.with_settings([f"train.steps={steps}"])
+    if showing or output is None:
+        click.echo(recipe.to_toml(), nl=False)
+        return
+    require_models()
+    from rocsumm_baselines.cli.progress import ProgressReport
+    from rocsumm_baselines.training.engine import train
+
+    with (
+        _pausing(max_minutes) as pause,
+        closing(ProgressReport(steps or recipe.train.steps)) as report,
+    ):
+        outcome = train(
+            recipe,
+            output,
+            resume=resume,
+            last_step=steps,
+            should_pause=pause,
+            report=report,
+            data_dir=data_dir,
+        )
+    progress = outcome.progress
+    if not outcome.is_main:
+        return
+    if progress.step <= recipe.train.pretrain_steps:
+        warn(
+            [f"It cannot summarize yet: pre-training lasts {recipe.train.pretrain_steps:,} steps."]
+        )
+    if as_json:
+        show_json({"format": 1, "run": str(output), "state": outcome.reason, **asdict(progress)})
+        return
+    minutes = progress.seconds / 60
+    say(f"{_ENDINGS[outcome.reason]} at step {progress.step:,}, after {minutes:.1f} minutes.")
+    if progress.best_score is not None:
+        say(f"Best on valid: recall {progress.best_score:.2f}, at step {progress.best_step:,}.")
+
+
+@contextmanager
+def _pausing(minutes: float | None) -> Iterator[Callable[[], bool]]:
+    """Says when time is up or a signal has come. A second signal acts as it would have."""
+    deadline = [time.monotonic() + 60 * (float("inf") if minutes is None else minutes)]
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def handle(number: int, frame: object) -> None:
+        deadline[0] = 0
+        signal.signal(number, before[signal.Signals(number)])
+
+    for number in before:
+        signal.signal(number, handle)
+    try:
+        yield lambda: time.monotonic() >= deadline[0]
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

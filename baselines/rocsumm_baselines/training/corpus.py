@@ -1,0 +1,70 @@
+"""The training stories, tokenised once, and the order in which steps see them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocsumm.data.catalog import load_split
+from rocsumm.data.locations import Locations
+from rocsumm.documents import Document, fingerprint
+from rocsumm.tasks import get_task
+from rocsumm_baselines.training.rows import Rows, padded
+from rocsumm_baselines.training.settings import Data, Training
+from rocsumm_baselines.training.vocabulary import Vocabulary
+
+_POOL = 32  # batches that are sorted by length together
+
+
+@dataclass(frozen=True)
+class Stories:
+    """Documents only: no reference gets past here, so none can reach a loss."""
+
+    documents: tuple[Document, ...]
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def load(cls, data: Data, locations: Locations) -> "Stories":
+        task = get_task(data.task)
+        split = load_split(task, data.split if task.training_splits else task.splits[0], locations)
+        return cls(tuple(example.document for example in split.examples), split.warnings)
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "stories": len(self.documents),
+            "fingerprint": fingerprint([story.id, story.text] for story in self.documents),
+            "warnings": list(self.warnings),
+        }
+
+
+class Corpus:
+    """A batch depends on the seed and the step alone, so the step is the sampler's whole state."""
+
+    def __init__(
+        self, documents: Sequence[Document], vocabulary: Vocabulary, data: Data, train: Training
+    ) -> None:
+        sentences = vocabulary.encode([text for story in documents for text in story.sentences])
+        rows = padded(sentences, data.sentence_tokens - 1)
+        self.tokens = rows.reshape(len(documents), -1, rows.shape[-1])  # (story, sentence, time)
+        self.vocabulary, self.data, self.train = vocabulary, data, train
+        self._lengths = np.count_nonzero(self.tokens, axis=(1, 2))
+        self._batches_in_epoch = -(-len(documents) // train.batch_size)
+        self._epoch: tuple[int, Rows] | None = None
+
+    def batch(self, step: int) -> tuple[Rows, np.random.Generator]:
+        """The step's stories, and its own source of noise."""
+        epoch, number = divmod(step, self._batches_in_epoch)
+        if self._epoch is None or self._epoch[0] != epoch:
+            self._epoch = epoch, self._order(epoch)
+        stories = self.tokens[self._epoch[1][number]]
+        longest = np.count_nonzero(stories, axis=2).max()
+        return stories[:, :, :longest], np.random.default_rng([self.train.seed, 1, step])
+
+    def _order(self, epoch: int) -> Rows:
+        """(batch, story). A few stories come twice, so that the last batch is full."""
+        random, size = np.random.default_rng([self.train.seed, 0, epoch]), self.train.batch_size
+        order = np.resize(random.permutation(len(self.tokens)), self._batches_in_epoch * size)
+        pools = np.arange(len(order)) // (_POOL * size)
+        return random.permutation(
+            order[np.lexsort((self._lengths[order], pools))].reshape(-1, size)
+        )

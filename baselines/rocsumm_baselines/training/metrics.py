@@ -1,0 +1,32 @@
+"""A run's measurements, as JSON Lines and for TensorBoard."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from torch.utils.tensorboard import SummaryWriter
+
+from rocsumm.atomic import json_line, write_jsonl
+
+
+class Metrics:
+    def __init__(self, run: Path, step: int) -> None:
+        """Drops what a killed run logged after `step`, the checkpoint that this goes on from."""
+        self._path, kept = run / "metrics.jsonl", []
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            with suppress(ValueError):  # a kill may have cut the last line
+                kept.append(json.loads(line))
+        write_jsonl(self._path, (row for row in kept if row["step"] <= step))
+        self._board: Any = SummaryWriter(run / "tensorboard", purge_step=step + 1)
+
+    def add(self, step: int, values: Mapping[str, float | str]) -> None:
+        with self._path.open("a", encoding="ascii") as stream:
+            stream.write(json_line({"step": step, **values}))
+        for name, value in values.items():
+            add = self._board.add_text if isinstance(value, str) else self._board.add_scalar
+            add(name.replace(".", "/", 1), value, step)
+
+    def close(self) -> None:
+        self._board.close()

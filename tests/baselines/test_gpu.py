@@ -1,0 +1,56 @@
+"""What only a GPU can show. `python benchmarks/training.py` runs these."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.baselines.tiny import ARCHITECTURES, command_for, moved, torch, trainer_for, weights
+
+pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+
+
+def losses(name, extra, steps=30):
+    trainer = trainer_for(name, f"dropout=0 learning_rate=3e-3 warmup_steps=20 {extra}")
+    history = []
+    for step in range(steps):
+        trainer.step(step)
+        history.append(sum(trainer.take_losses().values()))
+    return history
+
+
+@pytest.mark.parametrize("name", [*ARCHITECTURES, "summae-trf-rnn-critic-lm"])
+def test_graphs_and_bf16_follow_plain_fp32_steps(name):
+    plain = losses(name, "cuda_graphs=false precision=fp32")
+    assert losses(name, "precision=fp32") == pytest.approx(plain, rel=2e-3)
+    assert losses(name, "") == pytest.approx(plain, rel=3e-2)
+
+
+def test_a_replayed_critic_step_moves_only_the_critic():
+    trainer = trainer_for("summae-trf-rnn-critic", size=6)
+    assert trainer.bf16
+    for step in range(12):
+        before = weights(trainer.model)
+        trainer.step(step)
+        parts = moved(before, trainer.model)
+        assert parts == {"critic"} if step % 3 == 2 else "critic" not in parts
+
+
+def test_a_replayed_step_draws_new_dropout():
+    noise = "learning_rate=0 dropout=0.5 mask_sequences=0 shuffle=0 batch_size=1 sentence_weight=0"
+    trainer, seen = trainer_for("summae-trf-rnn", noise, size=1), set()
+    for step in range(6):
+        trainer.step(step)
+        seen.add(trainer.take_losses()["paragraph"])
+    assert len(seen) == 6
+
+
+def test_a_run_resumes_and_predicts(cli):
+    command = command_for("summae", "run", "steps=60 validate_every=10 log_every=10")
+    cli(*command, "--steps", 30)
+    cli(*command, "--resume")
+    cli("predict", "run", "--output", "out.jsonl")
+    cli("evaluate", "out.jsonl", "--task", "sample")
+    rows = map(json.loads, Path("run/metrics.jsonl").read_text().splitlines())
+    history = [row["loss"] for row in rows if "loss" in row]
+    assert history[1:] == sorted(history[1:], reverse=True)

@@ -1,0 +1,73 @@
+"""Any recipe, shrunk until a step takes milliseconds, on the sample stories."""
+
+from functools import cache
+
+import pytest
+
+torch = pytest.importorskip("torch", reason="the `models` extra is not installed")
+
+import rocsumm  # noqa: E402
+from rocsumm_baselines.training.corpus import Corpus  # noqa: E402
+from rocsumm_baselines.training.recipe import load_recipe  # noqa: E402
+from rocsumm_baselines.training.run import new_model  # noqa: E402
+from rocsumm_baselines.training.trainer import Trainer, new_accelerator  # noqa: E402
+from rocsumm_baselines.training.vocabulary import Vocabulary  # noqa: E402
+
+SIZES = {
+    "summae": "embedding=16 latent=24 gru_width=20 heads=2 feed_forward=32",
+    "meansum": "embedding=16 hidden=24 summary_tokens=6",
+}
+COMMON = "task=sample vocabulary=700 batch_size=6 warmup_steps=0 max_tokens=12 min_tokens=0"
+ARCHITECTURES = ["summae-rnn-rnn", "summae-trf-trf", "summae", "summae-plus", "meansum"]
+
+
+def settings_for(name, extra=""):
+    recipe = load_recipe(name)
+    pretrain = 2 * bool(recipe.train.pretrain_steps)
+    return f"{COMMON} {SIZES[recipe.family]} pretrain_steps={pretrain} {extra}".split()
+
+
+def command_for(name, output, extra=""):
+    return [
+        "train",
+        name,
+        "--output",
+        str(output),
+        *(f"--set={s}" for s in settings_for(name, extra)),
+    ]
+
+
+@cache
+def stories():
+    return [example.document for example in rocsumm.load("sample")]
+
+
+@cache
+def vocabulary():
+    return Vocabulary.learn((story.text for story in stories()), 700)
+
+
+def build(name, extra="", size=30):
+    """A model and its corpus."""
+    recipe = load_recipe(name).with_settings(settings_for(name, extra))
+    corpus = Corpus(stories()[:size], vocabulary(), recipe.data, recipe.train)
+    return new_model(recipe, vocabulary()), corpus
+
+
+def trainer_for(name, extra="", size=30):
+    return Trainer(*build(name, extra, size), new_accelerator())
+
+
+def tensors(arrays):
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+
+def weights(model):
+    return {name: tensor.detach().cpu().clone() for name, tensor in model.state_dict().items()}
+
+
+def moved(before, model):
+    """The top-level parts of the model whose weights have changed."""
+    return {
+        name.split(".")[0] for name, now in weights(model).items() if not now.equal(before[name])
+    }

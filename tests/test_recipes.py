@@ -1,0 +1,79 @@
+"""These need no torch."""
+
+import subprocess
+import sys
+
+import pytest
+
+from rocsumm.systems.published import published
+from rocsumm_baselines.cli import runs
+from rocsumm_baselines.training.recipe import load_recipe, recipe_names
+from tests.files import save
+
+
+def test_each_abstractive_row_of_table_1_has_its_recipe():
+    rows = [row for row in published("rocsumm") if row.name.startswith(("SummAE", "MeanSum"))]
+    assert len(rows) == 16
+    for row in rows:
+        recipe, name = load_recipe(row.system), row.name
+        assert bool(recipe.model.mask_sequences) == ("no token masking" not in name)
+        if recipe.family == "summae":
+            model, kinds = recipe.model, {"gru": "RNN", "transformer": "TRF"}
+            assert f"{kinds[model.encoder]}-{kinds[model.decoder]}" in name
+            assert [
+                bool(model.critic_weight),
+                model.lm,
+                model.nssp,
+                model.cpp,
+                not model.shuffle,
+            ] == [
+                part in name for part in ("critic", "LM", "NSSP", "CPP", "no paragraph shuffling")
+            ]
+            assert recipe.train.pretrain_steps == 100_000 * model.lm
+
+
+def test_a_shown_recipe_loads_back(cli):
+    shown = cli(
+        "train", "summae-plus", "--show", "--set", "encoder=gru", "--set", "train.clip_norm=2"
+    )
+    recipe = load_recipe(save(shown.stdout.encode("utf-16"), "mine.toml"))
+    assert recipe == load_recipe("summae-plus").with_settings(
+        ["model.encoder='gru'", "clip_norm=2.0"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('extends = "summae"\n[model]\ndropuot = 0.1', "unknown key 'model.dropuot'; try dropout"),
+        ('extends = "summae"\nsteps = 3', "unknown key 'steps'"),
+        ('extends = "meansum"\n[model]\nnssp = true', "unknown key 'model.nssp'"),
+        ('extends = "summae"\n[train]\nsteps = "9"', "must be of type int"),
+        ('extends = "summae"\n[train]\nlearning_rate = nan', "at least 0"),
+        ('extends = "summae"\n[model]\nencoder = "lstm"', "one of transformer, gru"),
+        ('extends = "summae"\n[model]\nheads = 7', "multiple of model.heads"),
+        ('family = "summae"\n[train]\npretrain_steps = 5', "needs one of model.lm"),
+        ('extends = "mine.toml"', "extends itself"),
+        ('extends = "sumae"', "not in `rocsumm train --list`"),
+        ("model = 3", "must be a table"),
+        ("", "`family` must be"),
+        ("= 1", "not valid TOML"),
+    ],
+)
+def test_bad_recipes(cli, content, expected):
+    assert expected in cli("train", save(content, "mine.toml"), "--show", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["train summae --output r", "predict r --output p", "summarize r", "latent r"]
+)
+def test_without_the_extra_each_command_says_how_to_install_it(cli, monkeypatch, command):
+    monkeypatch.setattr(runs, "find_spec", lambda name: name != "torch")
+    assert "pip install '.[models]'" in cli(*command.split(), status=2).stderr
+
+
+def test_help_and_the_list_need_no_torch():
+    script = "import sys; sys.modules['torch'] = None; from rocsumm.cli.main import main; main()"
+    for arguments, expected in ((["--help"], ["latent"]), (["train", "--list"], recipe_names())):
+        printed = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+        assert set(expected) <= set(printed.split())
