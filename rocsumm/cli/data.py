@@ -38,8 +38,8 @@ def command() -> None:
 @options.task
 @click.option("--split", metavar="NAME", help="Only this split.  [default: all that are scored]")
 @options.data_dir
-@options.as_json
-def fetch(task: str, split: str | None, data_dir: Path | None, as_json: bool) -> None:
+@options.output
+def fetch(task: str, split: str | None, data_dir: Path | None, as_json: bool, format: str) -> None:
     """Download and verify a task's data, unless it is on disk already.
 
     \b
@@ -52,7 +52,8 @@ def fetch(task: str, split: str | None, data_dir: Path | None, as_json: bool) ->
     if as_json:
         show_json({"format": 1, "task": task, "files": files})
     else:
-        show(Table(["Split", "File"], [(name, path) for name in files for path in files[name]]))
+        rows = [(name, path) for name in files for path in files[name]]
+        show(Table(["Split", "File"], rows), format=format)
 
 
 @command.command()

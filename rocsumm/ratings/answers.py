@@ -1,6 +1,7 @@
 """Read ratings, and give each to the system that it belongs to."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from rocsumm.errors import InputError
@@ -78,9 +79,9 @@ def _value(record: Record, column: str) -> int | None:
             f"{record.place} has no column {column}; its columns are {listed(record.fields)}"
         )
     text = str(value).strip()
-    whole, _, decimals = text.replace(",", ".").partition(".")  # a spreadsheet's 4.0 or 4,0
-    if whole in map(str, SCALE) and decimals in ("", "0", "00"):
-        return int(whole)
+    with suppress(ValueError):
+        if (number := float(text.replace(",", "."))) in SCALE:  # a spreadsheet's 4.0 or 4,0
+            return int(number)
     if text:
         raise InputError(
             f"{record.place}: {column} is {quote(text)}, not a whole number from "

@@ -190,6 +190,19 @@ def test_a_tiny_model_overfits_one_batch(name):
         ]
 
 
+@pytest.mark.parametrize("name", [*ARCHITECTURES, "summae-trf-rnn-critic-lm"])
+def test_bf16_follows_fp32(name):
+    histories = []
+    for bf16 in (False, True):
+        trainer = trainer_for(name, "dropout=0")
+        trainer.bf16 = bf16
+        for step in range(5):
+            trainer.step(step)
+        histories.append(trainer.take_losses())
+    assert histories[0] != histories[1]
+    assert histories[0] == pytest.approx(histories[1], rel=0.02, abs=0.02)
+
+
 def test_decoding_options():
     words = vocabulary()
     [[the], [she], [stop]] = [*words.encode(["the", "She"]), words.stops[:1]]
@@ -205,5 +218,9 @@ def test_decoding_options():
     assert decode([the, she, END]) == [the] * 4
     assert decode([the, she, END], no_repeat=1) == [the, she]
     assert decode([the, she, END], no_repeat=2) == [the, the, she, the]
-    assert decode([END, stop, the], min_tokens=2) == [the, the]
+    assert decode([stop, the], one_sentence=True) == [stop]
+    assert decode([the, stop], wrap_up=2, source=(the,) * 9, source_bonus=0.5) == [the] * 3 + [stop]
+    [name] = words.encode(["Zed"])
+    assert len(name) > 1
+    assert decode([END], source=(*name, the, *name[1:]), lead_word=True) == name
     assert decode([the, she], source=(she, she), source_bonus=1.5) == [she, she, the, the]

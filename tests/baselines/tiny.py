@@ -17,7 +17,7 @@ SIZES = {
     "summae": "embedding=16 latent=24 gru_width=20 heads=2 feed_forward=32",
     "meansum": "embedding=16 hidden=24 summary_tokens=6",
 }
-COMMON = "task=sample vocabulary=700 batch_size=6 warmup_steps=0 max_tokens=12 min_tokens=0"
+COMMON = "task=sample vocabulary=700 batch_size=6 warmup_steps=0 max_tokens=12"
 ARCHITECTURES = ["summae-rnn-rnn", "summae-trf-trf", "summae", "summae-plus", "meansum"]
 
 

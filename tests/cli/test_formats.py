@@ -11,6 +11,8 @@ COMMANDS = [
     "compare a_1 =b --task sample",
     "novelty a_1 =b --task sample",
     "data status",
+    "data fetch --task sample",
+    "train --list",
 ]
 
 

@@ -95,7 +95,8 @@ def test_other_shapes_of_results(cli, study):
     ]
     rejected = [row | {"AssignmentStatus": "Rejected"} for row in synthetic(study, 0)]
     approved = [row | {"AssignmentStatus": "Approved"} for row in rows]
-    for other in (authors, packed, rejected + approved):
+    decimals = [{k: f"{v},0" if "Answer" in k else v for k, v in row.items()} for row in rows]
+    for other in (decimals, authors, packed, rejected + approved):
         assert analyze(cli, save(table(other, delimiter=";").encode("utf-16"))) == expected
 
 

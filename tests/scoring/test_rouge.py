@@ -76,6 +76,8 @@ def test_references_are_averaged_in_either_order(order):
 def test_a_long_summary_needs_no_recursion(engine):
     text = "-".join(f"w{n}" for n in range(1500))
     assert one(text, text, engine=engine).score("rougeL.f1") == 100
+    words = text.replace("-", " ")
+    assert one(words, words, engine=engine, task="cnndm").score("rougeLsum.f1") == 100
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,8 @@ class SummAE(Summarizer):
         losses = {kind: self._reconstruction(kind, z, batch)}
         if settings.bag_weight:
             guesses = (self.bag(z) @ self.embedding.weight.T).log_softmax(dim=1)
-            right = guesses.gather(1, batch[f"{kind}.target"]).flatten()[batch[f"{kind}.index"]]
+            right = guesses.gather(1, batch[f"{kind}.target"]).flatten()
+            right = right.index_select(0, batch[f"{kind}.index"])
             losses[f"{kind}_bag"] = -settings.bag_weight * (right * batch[f"{kind}.weight"]).sum()
         if settings.critic_weight and kind == "paragraph":
             frozen = {name: weight.detach() for name, weight in self.critic.named_parameters()}

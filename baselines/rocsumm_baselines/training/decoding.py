@@ -25,7 +25,9 @@ def greedy(
     device, size = sources.device, len(sources)
     no_text = [id for id, piece in enumerate(vocabulary.pieces) if not piece and id != END]
     never = torch.tensor(no_text, device=device)
-    endings = torch.tensor([END, *vocabulary.stops], device=device)
+    stops = torch.tensor(vocabulary.stops, device=device)
+    inside_word = torch.tensor([piece[:1].isalnum() for piece in vocabulary.pieces], device=device)
+    leading = torch.full((size, 1), decoding.lead_word, device=device)
     unused = torch.zeros(size, vocabulary.size, device=device)
     unused.scatter_add_(1, sources, torch.ones(sources.shape, device=device))
     written = torch.full((size, 1), first, device=device)
@@ -33,11 +35,17 @@ def greedy(
         logits, state = step(written[:, -1], state)
         logits = logits.float() + decoding.source_bonus * (unused > 0)
         logits[:, never] = -torch.inf
-        if position < decoding.min_tokens:
-            logits[:, endings] = -torch.inf
+        if 0 < decoding.wrap_up <= position:
+            logits[:, stops] += 1 + position - decoding.wrap_up
         if 0 < decoding.no_repeat <= position:
             _forbid_repeats(logits, written[:, 1:], decoding.no_repeat)
         chosen = logits.argmax(dim=1, keepdim=True)
+        if position < sources.shape[1]:
+            original = sources[:, position, None]
+            leading &= inside_word[original] | (position == 0)
+            chosen = torch.where(leading, original, chosen)
+        if decoding.one_sentence:
+            chosen = chosen.masked_fill(torch.isin(written[:, -1:], stops), END)
         unused.scatter_add_(1, chosen, -torch.ones(size, 1, device=device))
         written = torch.cat([written, chosen], dim=1)
         if (written == END).any(dim=1).all():

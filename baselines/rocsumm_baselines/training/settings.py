@@ -68,8 +68,12 @@ class Decoding:
     """Greedy, as in the paper. The other options are off in the paper's recipes."""
 
     max_tokens: int = ranged(60, 1, 500)
-    min_tokens: int = ranged(0, 0, 500)
-    """No sentence may end before this many."""
+    one_sentence: bool = False
+    """Stop at the first `.`, `?` or `!`."""
+    lead_word: bool = False
+    """Start with the source's first word, which in a story is usually whom it is about."""
+    wrap_up: int = ranged(0, 0, 500)
+    """From this token on, ending the sentence gains one logit more at each. 0 is never."""
     no_repeat: int = ranged(0, 0)
     """No n-gram of this size may come twice."""
     source_bonus: float = ranged(0.0, 0, 100)
