@@ -163,6 +163,13 @@ def test_meansum_starts_from_two_copies_of_the_lm_with_frozen_embeddings():
     assert not after["encoder.gates.weight"].equal(after["decoder.gates.weight"])
 
 
+def test_meansums_similarity_loss_can_start_late():
+    model, corpus = build("meansum", "similarity_delay=2")
+    batches = map(model.batches(corpus, Share()), range(5))
+    terms = [sorted(model.losses(phase, tensors(arrays))) for phase, arrays in batches]
+    assert terms == [["sentence_lm"]] * 2 + [["sentence"]] * 2 + [["sentence", "similarity"]]
+
+
 def test_meansums_gradient_passes_through_the_sampled_summary():
     model, corpus = build("meansum", "dropout=0")
     phase, arrays = model.batches(corpus, Share())(2)

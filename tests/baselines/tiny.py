@@ -15,7 +15,7 @@ from rocsumm_baselines.training.vocabulary import Vocabulary  # noqa: E402
 
 SIZES = {
     "summae": "embedding=16 latent=24 gru_width=20 heads=2 feed_forward=32",
-    "meansum": "embedding=16 hidden=24 summary_tokens=6",
+    "meansum": "embedding=16 hidden=24 summary_tokens=6 similarity_delay=0",
 }
 COMMON = "task=sample vocabulary=700 batch_size=6 warmup_steps=0 max_tokens=12"
 ARCHITECTURES = ["summae-rnn-rnn", "summae-trf-trf", "summae", "summae-plus", "meansum"]

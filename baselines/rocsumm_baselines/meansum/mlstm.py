@@ -13,8 +13,9 @@ class MultiplicativeLSTM(nn.Module):
         self.from_input = nn.Linear(inputs, 5 * width)  # the factor, then the four gates
         self.factor = nn.Linear(width, width, bias=False)
         self.gates = nn.Linear(width, 4 * width, bias=False)
-        with torch.no_grad():  # start close to a plain LSTM that remembers
-            self.from_input.bias[: 2 * width] = 1.0
+        # Start as a plain LSTM that forgets little, so that a last state holds a whole sentence.
+        with torch.no_grad():
+            self.from_input.bias.view(5, width)[:3] = torch.tensor([[1.0], [4.0], [-1.5]])
 
     def forward(
         self, x: Tensor, state: State | None = None, real: Tensor | None = None

@@ -19,6 +19,7 @@ from rocsumm_baselines.training.summarizer import PRETRAIN, TRAIN, Batch, Batche
 from rocsumm_baselines.training.vocabulary import END, PAD, SENTENCE, Vocabulary
 
 _SENTENCES = 5
+_AUTO_ENCODE = "auto-encode"
 
 
 class MeanSum(Summarizer):
@@ -44,7 +45,8 @@ class MeanSum(Summarizer):
         if step < corpus.train.pretrain_steps:
             return PRETRAIN, targets
         noisy = masked(rows, self.settings.mask_sequences, self.settings.mask_tokens, random)
-        return TRAIN, targets | {"sentence.input": share.rows(noisy)}
+        early = step < corpus.train.pretrain_steps + self.settings.similarity_delay
+        return _AUTO_ENCODE if early else TRAIN, targets | {"sentence.input": share.rows(noisy)}
 
     def encode(self, tokens: Tensor) -> State:
         x = self.dropout(self.embedding(tokens).detach())
@@ -61,14 +63,15 @@ class MeanSum(Summarizer):
         if phase == PRETRAIN:
             return {"sentence_lm": self._reconstruction(x, None, batch)}
         state = self.encode(batch["sentence.input"])
+        # Detached, because the embeddings are frozen.
+        losses = {"sentence": self._reconstruction(x.detach(), state, batch)}
+        if phase == _AUTO_ENCODE:
+            return losses
         hidden, cell = (torch.unflatten(part, 0, (-1, _SENTENCES)) for part in state)
         summary, real = self.sample((hidden.mean(1), cell.mean(1)))
         _, (summary_hidden, _) = self.encoder(summary, real=real)
         alike = functional.cosine_similarity(summary_hidden[:, None], hidden.detach(), dim=2)
-        return {
-            "sentence": self._reconstruction(x.detach(), state, batch),  # embeddings are frozen
-            "similarity": self.settings.similarity_weight * (1 - alike.mean()),
-        }
+        return losses | {"similarity": self.settings.similarity_weight * (1 - alike.mean())}
 
     def _reconstruction(self, x: Tensor, state: State | None, batch: Batch) -> Tensor:
         states, _ = self.decoder(self.dropout(x), state)

@@ -15,6 +15,9 @@ class MeanSumSettings:
     summary_tokens: int = ranged(20, 1)
     """The longest summary that is sampled in training."""
     similarity_weight: float = ranged(1.0, 0)
+    similarity_delay: int = ranged(0, 0)
+    """Steps of auto-encoding alone. Until states hold something, making them all equal is the
+    easiest way to be similar."""
     mask_sequences: float = ranged(0.15, 0, 1)
     mask_tokens: float = ranged(0.8, 0, 1)
 
