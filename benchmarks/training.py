@@ -22,7 +22,7 @@ from rocsumm_baselines.training.trainer import Trainer, new_accelerator
 from rocsumm_baselines.training.vocabulary import Vocabulary
 
 GPU = torch.cuda.is_available()
-WARM_UP, STEPS, PLAIN_STEPS = (400, 300, 20) if GPU else (1, 4, 4)
+WARM_UP, STEPS, PLAIN_STEPS = (400, 300, 20) if GPU else (1, 2, 2)
 
 
 def seconds_per_step(step, numbers, steps):
