@@ -2,12 +2,13 @@
 
 import codecs
 import json
+import os
 from collections.abc import Iterator
 from typing import IO
 
 from rocsumm.errors import InputError
 from rocsumm.inputs import limits
-from rocsumm.inputs.unpacking import CHUNK
+from rocsumm.inputs.unpacking import CHUNK, open_unpacked
 
 
 class TextFile:
@@ -65,6 +66,12 @@ class TextFile:
             if invalid > valid + 1000:
                 break
         return invalid > valid
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """A whole file, or standard input for `-`, with plain line ends."""
+    with open_unpacked(path) as stream:
+        return "\n".join(line for _, line in TextFile(stream).lines())
 
 
 _AS_NUL = "rocsumm-nul"

@@ -7,8 +7,7 @@ from rocsumm.cli import options
 from rocsumm.cli.output import say, show_json, warn
 from rocsumm.documents import Document
 from rocsumm.errors import InputError, blame
-from rocsumm.inputs.text import TextFile
-from rocsumm.inputs.unpacking import open_unpacked
+from rocsumm.inputs.text import read_text
 from rocsumm_baselines.cli import runs
 
 
@@ -50,8 +49,8 @@ def command(
 
 
 def _stories() -> list[Document]:
-    with blame("standard input"), open_unpacked("-") as stream:
-        text = "\n".join(line for _, line in TextFile(stream).lines())
+    with blame("standard input"):
+        text = read_text("-")
     paragraphs = [" ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()]
     if not paragraphs:
         raise InputError("standard input holds no text")

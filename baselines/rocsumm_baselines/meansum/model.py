@@ -13,7 +13,7 @@ from rocsumm_baselines.meansum.settings import MeanSumSettings
 from rocsumm_baselines.training.corpus import Corpus
 from rocsumm_baselines.training.cross_entropy import after, token_loss
 from rocsumm_baselines.training.decoding import greedy
-from rocsumm_baselines.training.rows import Arrays, Share, closed, masked, padded
+from rocsumm_baselines.training.rows import Arrays, Share, closed, masked
 from rocsumm_baselines.training.settings import Data, Decoding
 from rocsumm_baselines.training.summarizer import PRETRAIN, TRAIN, Batch, Batches, Summarizer
 from rocsumm_baselines.training.vocabulary import END, PAD, SENTENCE, Vocabulary
@@ -91,13 +91,9 @@ class MeanSum(Summarizer):
         return torch.stack(embedded, dim=1), ends.cumsum(1) - ends == 0  # up to its first END
 
     def generate(self, documents: Sequence[Document], decoding: Decoding) -> list[list[int]]:
-        def tokenized(texts: Sequence[str], limit: int) -> Tensor:
-            rows = closed(padded(self.vocabulary.encode(texts), limit), limit)
-            return torch.from_numpy(rows).to(self.device)
-
         groups = [document.sentences or ("",) for document in documents]
         state = self.encode(
-            tokenized([s for group in groups for s in group], self.data.sentence_tokens)
+            self.tokenized([s for group in groups for s in group], self.data.sentence_tokens)
         )
         hidden, cell = (
             torch.stack([own.mean(0) for own in torch.split(part, list(map(len, groups)))])
@@ -107,7 +103,7 @@ class MeanSum(Summarizer):
             lambda tokens, state: self.step(self.embedding(tokens), state),
             (hidden, cell),
             SENTENCE,
-            tokenized([document.text for document in documents], self.data.paragraph_tokens),
+            self.tokenized([document.text for document in documents], self.data.paragraph_tokens),
             self.vocabulary,
             decoding,
         )

@@ -28,7 +28,11 @@ class Latents:
         one_each = [s.sentences[number % len(s.sentences)] for number, s in enumerate(stories)]
         with torch.no_grad():
             sentences, paragraphs = (
-                model.eval().encode(model.tokenized(texts)).double().cpu().numpy()
+                model.eval()
+                .encode(model.tokenized(texts, model.data.paragraph_tokens))
+                .double()
+                .cpu()
+                .numpy()
                 for texts in (one_each, [story.text for story in stories])
             )
         return cls(sentences, paragraphs)

@@ -19,7 +19,7 @@ from rocsumm_baselines.training.corpus import Corpus
 from rocsumm_baselines.training.cross_entropy import after, token_loss
 from rocsumm_baselines.training.decoding import greedy
 from rocsumm_baselines.training.graphs import side_by_side
-from rocsumm_baselines.training.rows import Share, closed, padded
+from rocsumm_baselines.training.rows import Share
 from rocsumm_baselines.training.settings import Data, Decoding
 from rocsumm_baselines.training.summarizer import PRETRAIN, Batch, Batches, Summarizer
 from rocsumm_baselines.training.vocabulary import PAD, PARAGRAPH, SENTENCE, START, Vocabulary
@@ -121,15 +121,10 @@ class SummAE(Summarizer):
         verdicts = self.corruption(self.encode(batch["cpp.input"]))[:, 0]
         return {"cpp": binary_loss(verdicts, batch["cpp.label"])}
 
-    def tokenized(self, texts: Sequence[str]) -> Tensor:
-        limit = self.data.paragraph_tokens
-        rows = closed(padded(self.vocabulary.encode(texts), limit), limit)
-        return torch.from_numpy(rows).to(self.device)
-
     def generate(
         self, documents: Sequence[Document], decoding: Decoding, kind: str = "sentence"
     ) -> list[list[int]]:
-        sources = self.tokenized([document.text for document in documents])
+        sources = self.tokenized([d.text for d in documents], self.data.paragraph_tokens)
         z = self.encode(sources)
 
         def step(tokens: Tensor, memory: Any) -> tuple[Tensor, Any]:

@@ -9,8 +9,7 @@ from typing import Any
 import tomli_w
 
 from rocsumm.errors import InputError, blame
-from rocsumm.inputs.text import TextFile
-from rocsumm.inputs.unpacking import open_unpacked
+from rocsumm.inputs.text import read_text
 from rocsumm.phrases import quote
 from rocsumm_baselines.families import FAMILIES
 from rocsumm_baselines.training.settings import Data, Decoding, Training, section
@@ -86,8 +85,7 @@ def _table(name: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
     if path in seen:
         raise InputError("it extends itself")
     try:
-        with open_unpacked(path) as stream:
-            own = tomllib.loads("\n".join(line for _, line in TextFile(stream).lines()))
+        own = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"it is not valid TOML ({error})") from None
     if wrong := [part for part in SECTIONS if not isinstance(own.get(part, {}), dict)]:

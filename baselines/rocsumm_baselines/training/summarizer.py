@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from rocsumm.documents import Document
 from rocsumm_baselines.training.corpus import Corpus
-from rocsumm_baselines.training.rows import Arrays, Share
+from rocsumm_baselines.training.rows import Arrays, Share, closed, padded
 from rocsumm_baselines.training.settings import Data, Decoding
 from rocsumm_baselines.training.vocabulary import Vocabulary
 
@@ -38,6 +38,11 @@ class Summarizer(nn.Module, ABC):
 
     @abstractmethod
     def generate(self, documents: Sequence[Document], decoding: Decoding) -> list[list[int]]: ...
+
+    def tokenized(self, texts: Sequence[str], limit: int) -> Tensor:
+        """(text, time), each row cut to `limit` tokens with its END."""
+        rows = closed(padded(self.vocabulary.encode(texts), limit), limit)
+        return torch.from_numpy(rows).to(self.device)
 
     def end_pretraining(self) -> None:
         """Called once, between the two phases."""

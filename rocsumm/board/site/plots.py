@@ -103,7 +103,6 @@ def _recall_by_length(axes: Axes, board: Board) -> None:
     axes.set(xlabel="Words in a summary, before any clipping", ylabel="ROUGE-1 recall")
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    axes.margins(0.06)
     legend_below(axes)
 
 
