@@ -23,6 +23,7 @@ LAYERS = """
     rocsumm.__init__ rocsumm.__main__
     rocsumm_baselines.training rocsumm_baselines.__init__
     rocsumm_baselines.summae rocsumm_baselines.meansum rocsumm_baselines.transformer_lm
+    rocsumm_baselines.seq2seq
     rocsumm_baselines.families rocsumm_baselines.sweep
     rocsumm_baselines.cli
 """

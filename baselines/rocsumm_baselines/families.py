@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from rocsumm_baselines.meansum.settings import MeanSumSettings
+from rocsumm_baselines.seq2seq.settings import Seq2SeqData, Seq2SeqSettings
 from rocsumm_baselines.summae.settings import SummAESettings
 from rocsumm_baselines.training.settings import Data, Decoding
 from rocsumm_baselines.transformer_lm.settings import (
@@ -25,8 +26,8 @@ class Family:
     decoding: type[Any] = Decoding
     material: str = "rocsumm_baselines.training.story_material:StoryMaterial"
     vocabulary: str = "rocsumm_baselines.training.vocabulary:Vocabulary"
-    measure: str = "recall"
-    """What to call the score on valid."""
+    metric: str = "rouge1.recall"
+    """The score on valid, unless `train.best_by` says otherwise."""
 
     def model_class(self) -> Any:
         return resolve_name(f"{self.module}:{self.name}")
@@ -44,12 +45,16 @@ _ON_ARTICLES: dict[str, Any] = {
     "decoding": Search,
     "material": f"{_LM}.articles:Articles",
     "vocabulary": f"{_LM}.blueprint:Blueprint",
-    "measure": "ROUGE-2",
+    "metric": "rouge2.f1",
 }
 _ON_TEXT: dict[str, Any] = _ON_ARTICLES | {
     "data": TextData,
     "material": f"{_LM}.own_text:OwnText",
-    "measure": "log-likelihood per token",
+    "metric": "log-likelihood per token",
+}
+_ON_PAIRS: dict[str, Any] = _ON_ARTICLES | {
+    "data": Seq2SeqData,
+    "material": "rocsumm_baselines.seq2seq.data:Seq2SeqPairs",
 }
 
 FAMILIES = {
@@ -59,5 +64,6 @@ FAMILIES = {
     "encoder-decoder": Family(
         EncoderDecoderSettings, f"{_LM}.encoder_decoder", "EncoderDecoder", **_ON_ARTICLES
     ),
+    "seq2seq": Family(Seq2SeqSettings, "rocsumm_baselines.seq2seq.model", "Seq2Seq", **_ON_PAIRS),
     "pretrain": Family(LMSettings, f"{_LM}.model", "TransformerLM", **_ON_TEXT),
 }

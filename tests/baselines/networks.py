@@ -32,6 +32,14 @@ SHAPES = {
     "llama": _DECODER,
     "gemma2": _DECODER | {"num_key_value_heads": 1, "head_dim": 8, "final_logit_softcapping": 1.0},
     "bert": _DECODER,
+    "bart": {
+        "d_model": 16,
+        "max_position_embeddings": CONTEXT,
+        "init_std": 0.3,
+        **{f"{half}_layers": 1 for half in ("encoder", "decoder")},
+        **{f"{half}_attention_heads": 2 for half in ("encoder", "decoder")},
+        **{f"{half}_ffn_dim": 32 for half in ("encoder", "decoder")},
+    },
     "t5": {
         "d_model": 16,
         "d_ff": 32,
@@ -50,18 +58,23 @@ def subwords():
 
 
 def save_model(kind, folder=None, chat_template=None):
-    end, path = subwords().end, Path(folder or kind)
+    end, path, size = subwords().end, Path(folder or kind), subwords().size
+    backend, name = Tokenizer.from_str(subwords().serialized), "<|endoftext|>"
     special = dict.fromkeys(("bos_token_id", "eos_token_id", "pad_token_id"), end)
-    special |= {"decoder_start_token_id": end} if kind == "t5" else {}
+    tokens, seq2seq = [(name, end)], kind in ("t5", "bart")
+    special |= {"decoder_start_token_id": end} if seq2seq else {}
+    if kind == "bart":
+        backend.add_special_tokens(["<s>", "<pad>"])
+        special |= {"bos_token_id": size, "pad_token_id": size + 1, "forced_eos_token_id": end}
+        tokens.append(("<s>", size))
     config = transformers.AutoConfig.for_model(
-        kind, vocab_size=subwords().size, **SHAPES[kind], **special
+        kind, vocab_size=backend.get_vocab_size(), **SHAPES[kind], **special
     )
     torch.manual_seed(7)
-    auto = transformers.AutoModelForSeq2SeqLM if kind == "t5" else transformers.AutoModelForCausalLM
+    auto = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
     auto.from_config(config).save_pretrained(path)
-    backend, name = Tokenizer.from_str(subwords().serialized), "<|endoftext|>"
-    if frame := {"llama": f"{name} $A", "t5": f"$A {name}"}.get(kind):
-        backend.post_processor = processors.TemplateProcessing(frame, special_tokens=[(name, end)])
+    if frame := {"llama": f"{name} $A", "t5": f"$A {name}", "bart": f"<s> $A {name}"}.get(kind):
+        backend.post_processor = processors.TemplateProcessing(frame, special_tokens=tokens)
     transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend, eos_token=name, chat_template=chat_template
     ).save_pretrained(path)

@@ -1,6 +1,7 @@
 """Any recipe, shrunk until a step takes milliseconds, on the sample stories."""
 
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -22,7 +23,8 @@ ARCHITECTURES = ["summae-rnn-rnn", "summae-trf-trf", "summae", "summae-plus", "m
 
 
 # With no base, so nothing is downloaded.
-NETWORK = "base='' layers=2 width=16 heads=2 vocabulary=700 warmup_steps=0 epochs=0 batch_size=6"
+SCHEDULE = "warmup_steps=0 epochs=0 batch_size=6"
+NETWORK = f"base='' layers=2 width=16 heads=2 vocabulary=700 {SCHEDULE}"
 SEARCH = "max_tokens=12 min_tokens=0 source_tokens=40 target_tokens=20"
 NETWORKS = {
     "transformer-lm": "pretrained=false task=sample",
@@ -33,6 +35,11 @@ NETWORKS = {
 
 def settings_for(name, extra=""):
     recipe = load_recipe(name)
+    if recipe.family == "seq2seq":
+        from tests.baselines.networks import save_model
+
+        base = "bart" if Path("bart").exists() else save_model("bart")
+        return f"base={base} task=sample {SCHEDULE} {SEARCH} {extra}".split()
     if recipe.family in NETWORKS:
         return f"{NETWORK} {SEARCH} {NETWORKS[recipe.family]} {extra}".split()
     pretrain = 2 * bool(recipe.train.pretrain_steps)

@@ -10,7 +10,6 @@ from rocsumm.tables import Table
 from rocsumm.tasks import TASKS
 from rocsumm_baselines.cli.pausing import pausing
 from rocsumm_baselines.cli.runs import complete_recipe, require_models
-from rocsumm_baselines.families import FAMILIES
 from rocsumm_baselines.training.recipe import load_recipe, recipe_names
 
 _ENDINGS = {
@@ -107,5 +106,5 @@ def command(
     minutes = progress.seconds / 60
     say(f"{_ENDINGS[outcome.reason]} at step {progress.step:,}, after {minutes:.1f} minutes.")
     if progress.best_score is not None:
-        measure = FAMILIES[recipe.family].measure
-        say(f"Best on valid: {measure} {progress.best_score:.2f}, at step {progress.best_step:,}.")
+        best = f"{recipe.valid_metric} {progress.best_score:.2f}"
+        say(f"Best on valid: {best}, at step {progress.best_step:,}.")

@@ -32,6 +32,9 @@ class MeanSum(Summarizer):
         self.decoder = MultiplicativeLSTM(settings.embedding, settings.hidden)  # first the LM
         self.output = nn.Linear(settings.hidden, vocabulary.size, bias=False)
 
+    def token_layers(self) -> list[nn.Module]:
+        return [self.embedding, self.output]
+
     def end_pretraining(self) -> None:
         self.encoder.load_state_dict(self.decoder.state_dict())
 

@@ -76,7 +76,7 @@ class SummAE(Summarizer):
             branches = [*parts, *[self._nssp] * settings.nssp, *[self._cpp] * settings.cpp]
         else:
             branches = [partial(self._auto_encoding, kind) for kind in FIRST_TOKEN]
-        found = side_by_side(self.device, *(partial(branch, batch) for branch in branches))
+        found = side_by_side(*(partial(branch, batch) for branch in branches))
         return {name: loss for losses in found for name, loss in losses.items()}
 
     def _reconstruction(self, kind: str, z: Tensor, batch: Batch) -> Tensor:

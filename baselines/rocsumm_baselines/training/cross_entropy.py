@@ -28,7 +28,11 @@ class _LinearCrossEntropy(torch.autograd.Function):
             errors = (part @ table.T).softmax(dim=1)  # (token, vocabulary)
             right = errors.gather(1, target)
             loss -= (right.float().clamp_min(1e-37).log() * weight).sum()
-            errors.scatter_(1, target, right - 1)
+            if errors.dtype == torch.float32:
+                errors.scatter_(1, target, right - 1)
+            else:  # near 1, bf16 has rounded away the difference from 1, but not the other terms
+                others = errors.scatter_(1, target, 0).sum(1, keepdim=True, dtype=torch.float32)
+                errors.scatter_(1, target, -others.to(errors.dtype))
             for_states.append((errors @ table) * weight)
             for_table.addmm_(errors.T, (part * weight).to(part.dtype))
         ctx.save_for_backward(torch.cat(for_states), for_table)

@@ -154,11 +154,12 @@ class _Loop:
 
     def _validate(self) -> None:
         model = self._trainer.model
-        found = self._material.validate(model)
+        if (found := self._material.validate(model)) is None:
+            return
         own = torch.tensor(found.score, device=model.device)
         score, progress = float(self._accelerator.reduce(own, "mean")), self.progress
         if progress.best_score is None or score > progress.best_score:
-            self._best = on_cpu(model.state_dict())
+            self._best = on_cpu(model.weights())
             self.progress = replace(progress, best_step=progress.step, best_score=score, stale=0)
         else:
             self.progress = replace(progress, stale=progress.stale + 1)
@@ -166,7 +167,7 @@ class _Loop:
         self._tell({**figures, "sample": found.sample})
 
     def _save(self) -> None:
-        weights = self._trainer.model.state_dict()
+        weights = self._trainer.model.weights()
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise self._diverged("a weight is NaN or infinite")
         if self._accelerator.is_main_process:

@@ -33,13 +33,13 @@ class Validation:
     sample: str
 
     @classmethod
-    def of_summaries(
-        cls, model: Model, decoding: Any, valid: Benchmark, metric: str
-    ) -> "Validation":
-        texts = model.summarize([example.document for example in valid.split.examples], decoding)
+    def of_summaries(cls, model: Model, recipe: Recipe, valid: Benchmark) -> "Validation":
+        texts = model.summarize(
+            [example.document for example in valid.split.examples], recipe.decode
+        )
         result = valid.evaluate(dict(zip(valid.split.ids, texts, strict=True)))
         figures = {name: result.score(name) for name in shown_metrics(result)} | result.length
-        return cls(result.score(metric), figures, texts[0])
+        return cls(result.score(recipe.valid_metric), figures, texts[0])
 
 
 class Material(ABC):
@@ -63,4 +63,5 @@ class Material(ABC):
     def corpus(self, vocabulary: Any) -> Tokenised: ...
 
     @abstractmethod
-    def validate(self, model: Any) -> Validation: ...
+    def validate(self, model: Any) -> Validation | None:
+        """None if the recipe keeps nothing to validate on."""

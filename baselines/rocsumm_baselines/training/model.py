@@ -44,6 +44,30 @@ class Model(nn.Module, ABC):
     def overlong(self, documents: Sequence[Document], decoding: Any) -> list[str]:
         """A warning for each document that has more tokens than the model is made for."""
 
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        """The weights that Muon takes: matrices, but for those with a row for each token."""
+        tables = {weight for layer in self.token_layers() for weight in layer.parameters()}
+        return [w for w in self.parameters() if w.ndim == 2 and len(w) > 1 and w not in tables]
+
+    def token_layers(self) -> list[nn.Module]:
+        """The embeddings, and any output layer that does not share them."""
+        return [layer for layer in self.modules() if isinstance(layer, nn.Embedding)]
+
+    def weights(self) -> dict[str, Tensor]:
+        """The state dict, with a tied weight under its first name only."""
+        aliases = self._aliases()
+        return {name: tensor for name, tensor in self.state_dict().items() if name not in aliases}
+
+    def load_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """Load what `weights` or `state_dict` gave."""
+        tied = {name: weights[first] for name, first in self._aliases().items() if first in weights}
+        self.load_state_dict({**tied, **weights})
+
+    def _aliases(self) -> dict[str, str]:
+        first = {weight: name for name, weight in self.named_parameters()}
+        named = self.named_parameters(remove_duplicate=False)
+        return {name: first[weight] for name, weight in named if name != first[weight]}
+
     def load_pretrained(self) -> None:
         """Called before the first step, and not on a resume."""
 
@@ -58,11 +82,23 @@ def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def has_bf16(device: torch.device) -> bool:
+    """Whether the device multiplies in bf16 itself. Emulated, it is far slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
 @contextmanager
 def within_memory(setting: str) -> Iterator[None]:
     try:
         yield
-    except torch.cuda.OutOfMemoryError:
+    except (RuntimeError, MemoryError) as error:
+        # A CPU's allocator raises a plain RuntimeError.
+        known = isinstance(error, torch.OutOfMemoryError | MemoryError)
+        if not known and "DefaultCPUAllocator" not in str(error):
+            raise
         raise InputError(f"the device ran out of memory; lower {setting}") from None
 
 

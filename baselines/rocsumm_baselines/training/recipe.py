@@ -72,6 +72,13 @@ class Recipe:
             table[name][key] = setting_value(text)
         return Recipe.from_table(table)
 
+    @property
+    def valid_metric(self) -> str:
+        """What chooses the best weights, where valid has summaries."""
+        if self.train.best_by == "f1" and self.data.task != "cnndm":
+            return "rouge1.f1"
+        return FAMILIES[self.family].metric
+
     def outcome(self) -> dict[str, Any]:
         """The settings that decide the weights and the summaries, by their full keys."""
         table = asdict(self)

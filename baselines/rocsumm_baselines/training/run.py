@@ -82,7 +82,7 @@ class Run:
         best = None if latest else progress.best_step
         weights = saved[-1].tensors("model" if best is None else "best")
         try:
-            model.load_state_dict(weights)
+            model.load_weights(weights)
         except RuntimeError:
             raise InputError(f"the weights in {self.path} do not fit its {CONFIG}") from None
         return model.to(best_device()).eval(), progress.step if best is None else best

@@ -50,7 +50,7 @@ class Training:
     seed: int = ranged(0, 0, 2**31)
     precision: str = one_of("auto", "fp32")
     """`auto` is bf16 on a GPU that has it."""
-    cuda_graphs: bool = True
+    cuda_graphs: bool = False
     log_every: int = ranged(200, 1)
     validate_every: int = ranged(4000, 1)
     checkpoint_every: int = ranged(4000, 1)
@@ -58,6 +58,14 @@ class Training:
     """Stop after this many validations without a better score. 0 never stops early."""
     epochs: int = ranged(0, 0)
     """Train for this many epochs or for `steps`, whichever is longer."""
+    optimizer: str = one_of("adam", "muon")
+    """`muon` takes the hidden matrices, and leaves the other weights to Adam."""
+    muon_decay: float = ranged(0.05, 0)
+    """Weight decay of the matrices that Muon takes."""
+    cpu_bf16: bool = False
+    """Whether `auto` is also bf16 on a CPU that has it."""
+    best_by: str = one_of("headline", "f1")
+    """On stories, the best weights have the highest ROUGE-1 recall on valid, or the highest F1."""
 
     def steps_in_epoch(self, examples: int) -> int:
         return -(-examples // self.batch_size)

@@ -32,5 +32,4 @@ class StoryMaterial(Material):
         return Corpus(self._stories.documents, vocabulary, self.recipe.data, self.recipe.train)
 
     def validate(self, model: Model) -> Validation:
-        metric = self._valid.protocol.headline[0]
-        return Validation.of_summaries(model, self.recipe.decode, self._valid, metric)
+        return Validation.of_summaries(model, self.recipe, self._valid)

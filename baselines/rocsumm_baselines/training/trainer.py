@@ -2,21 +2,27 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
 from rocsumm.errors import InputError
-from rocsumm_baselines.training.graphs import Replayer
+from rocsumm_baselines.training.graphs import CudaGraphRunner
 from rocsumm_baselines.training.material import Tokenised
-from rocsumm_baselines.training.model import Batch, Model
+from rocsumm_baselines.training.model import Batch, Model, has_bf16
+from rocsumm_baselines.training.optimizers import Optimizers
 from rocsumm_baselines.training.rows import Arrays, Share
+
+# The other processes wait while the first tokenises a corpus. NCCL's own limit is ten minutes.
+WAIT = timedelta(hours=12)
 
 
 def new_accelerator() -> Accelerator:
-    return Accelerator(cpu=not torch.cuda.is_available())
+    waiting = InitProcessGroupKwargs(backend=None, timeout=WAIT)
+    return Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[waiting])
 
 
 class Trainer:
@@ -26,17 +32,15 @@ class Trainer:
         processes, on_gpu = accelerator.num_processes, self._device.type == "cuda"
         if settings.batch_size % processes:
             raise InputError(f"train.batch_size must be a multiple of the {processes} processes")
-        self.bf16 = settings.precision == "auto" and on_gpu and torch.cuda.is_bf16_supported(False)
+        wanted = settings.precision == "auto" and (on_gpu or settings.cpu_bf16)
+        self.bf16 = wanted and has_bf16(self._device)
         if on_gpu:
             torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape
         graphs = on_gpu and settings.cuda_graphs and model.recordable and processes == 1
         self.model = model.to(self._device)
-        self._rate = torch.tensor(settings.learning_rate, device=self._device)
-        self._optimizer = torch.optim.Adam(
-            model.parameters(), self._rate, fused=True, capturable=on_gpu
-        )
+        self._optimizers = Optimizers(self.model, settings, bf16=self.bf16)
         self._batches = model.batches(corpus, Share(accelerator.process_index, processes, graphs))
-        self._run = Replayer(self._update, self._device) if graphs else self._run_plainly
+        self._graphs = CudaGraphRunner(model.parameters(), self._device) if graphs else None
         self._sums: dict[tuple[str, str], Tensor] = {}
         self._steps: Counter[str] = Counter()
 
@@ -48,10 +52,13 @@ class Trainer:
             self.model.end_pretraining()
         # Seeded anew, so that dropout too is the same after a resume.
         self._seed(hash((self.settings.seed, number, self._accelerator.process_index)) % 2**32)
-        self._rate.fill_(self.settings.rate(number))
+        self._optimizers.rate.fill_(self.settings.rate(number))
         phase, arrays = self._batches(number)
         self._steps[phase] += 1
-        self._run(phase, arrays)
+        if self._graphs:
+            self._graphs.run(self.update, phase, arrays)
+        else:
+            self.update(phase, self._on_device(arrays))
 
     def take_losses(self) -> dict[str, float]:
         """Each term's mean since the last call, over all processes."""
@@ -64,17 +71,11 @@ class Trainer:
         return means
 
     def optimizer_state(self) -> dict[str, Tensor]:
-        state = self._optimizer.state_dict()["state"]
-        return {f"{index}.{key}": value for index in state for key, value in state[index].items()}
+        return self._optimizers.state()
 
     def restore(self, weights: Mapping[str, Tensor], optimizer: Mapping[str, Tensor]) -> None:
-        self.model.load_state_dict(weights)
-        state: dict[int, dict[str, Tensor]] = {}
-        for name, value in optimizer.items():
-            index, key = name.split(".")
-            state.setdefault(int(index), {})[key] = value
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": state})
-        self._optimizer.param_groups[0]["lr"] = self._rate  # loading put a copy in its place
+        self.model.load_weights(weights)
+        self._optimizers.restore(optimizer)
 
     def _seed(self, seed: int) -> None:
         if self._device.type == "cuda":
@@ -82,13 +83,15 @@ class Trainer:
         else:
             torch.default_generator.manual_seed(seed)
 
-    def _run_plainly(self, phase: str, arrays: Arrays) -> None:
-        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        self._update(phase, {n: t.to(self._device, non_blocking=True) for n, t in tensors.items()})
+    def _on_device(self, arrays: Arrays) -> Batch:
+        return {
+            n: torch.from_numpy(a).to(self._device, non_blocking=True) for n, a in arrays.items()
+        }
 
-    def _update(self, phase: str, batch: Batch) -> None:
-        # A weight that the phase does not use keeps no gradient, so Adam leaves it alone.
-        self._optimizer.zero_grad()
+    def update(self, phase: str, batch: Batch) -> None:
+        """The part of a step that a CUDA graph records."""
+        # A weight that the phase does not use keeps no gradient, so the optimisers leave it alone.
+        self.model.zero_grad()
         with torch.autocast(self._device.type, torch.bfloat16, self.bf16, cache_enabled=False):
             losses = self.model.losses(phase, batch)
         self._accelerator.backward(sum(losses.values()))
@@ -96,7 +99,7 @@ class Trainer:
             self._average_gradients()
         if self.settings.clip_norm:
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip_norm)
-        self._optimizer.step()
+        self._optimizers.step()
         for name, loss in losses.items():
             if (phase, name) not in self._sums:
                 self._sums[phase, name] = torch.zeros((), device=self._device)

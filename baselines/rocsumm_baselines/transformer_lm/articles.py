@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import ClassVar
 
 from rocsumm.api import load, subset
 from rocsumm.benchmark import Benchmark
@@ -20,20 +21,22 @@ from rocsumm_baselines.transformer_lm.writer import Writer
 
 class Articles(Material):
     unit = "articles"
+    framer: ClassVar[type[Framer]] = Framer
 
     def __init__(self, recipe: Recipe, data_dir: DataDir) -> None:
         super().__init__(recipe, data_dir)
         check_coverage(recipe.decode, copies=getattr(recipe.model, "copy", False))
-        data, real = recipe.data, recipe.data.task == "cnndm"
-        self._subset = subset(data.budget, recipe.train.seed, data_dir=data_dir) if real else None
+        data = recipe.data
+        news = data.task == "cnndm"
+        self._subset = subset(data.budget, recipe.train.seed, data_dir=data_dir) if news else None
         self.warnings = self._subset.warnings if self._subset else ()
-        whole = Benchmark.open(task=data.task, split="valid" if real else "test", data_dir=data_dir)
-        chosen = seeded_order(whole.split.ids, 0)[: data.valid_articles]
-        self._valid = replace(whole.only(chosen), novelty=False)
+        split = "test" if data.task == "sample" else "valid"
+        self.whole_valid = Benchmark.open(task=data.task, split=split, data_dir=data_dir)
+        self.valid_ids = seeded_order(self.whole_valid.split.ids, 0)[: data.valid_articles]
 
     def describe(self) -> dict[str, object]:
         digest, count = hashlib.sha256(), 0
-        for example in self._examples():
+        for example in self.examples():
             digest.update(json.dumps([example.id, example.text, *example.references]).encode())
             count += 1
         drawn = self._subset.describe() if self._subset else {}
@@ -41,27 +44,33 @@ class Articles(Material):
             self.unit: count,
             "fingerprint": digest.hexdigest()[:12],
             "subset": {k: drawn[k] for k in ("budget", "seed", "fingerprint", "partial") if drawn},
-            "valid_articles": len(self._valid.split.examples),
+            "valid_articles": len(self.valid_ids),
             "warnings": list(self.warnings),
         }
 
     def new_vocabulary(self) -> Blueprint:
-        texts = (text for e in self._examples() for text in (e.text, e.references[0]))
-        blueprint = Blueprint.of(self.recipe.model, texts)
+        blueprint = self.blueprint(
+            text for e in self.examples() for text in (e.text, e.references[0])
+        )
         data = self.recipe.data
-        Framer(blueprint, data).room(max(data.target_tokens, self.recipe.decode.max_tokens))
+        self.framer(blueprint, data).room(max(data.target_tokens, self.recipe.decode.max_tokens))
         return blueprint
 
-    def corpus(self, vocabulary: Blueprint) -> Pairs:
-        return Pairs(
-            Framer(vocabulary, self.recipe.data).pairs(self._examples()), self.recipe.train
-        )
+    def blueprint(self, texts: Iterable[str]) -> Blueprint:
+        return Blueprint.of(self.recipe.model, texts)
 
-    def validate(self, model: Writer) -> Validation:
-        found = Validation.of_summaries(model, self.recipe.decode, self._valid, "rouge2.f1")
-        pairs = list(model.framer.pairs(self._valid.split.examples))
+    def corpus(self, vocabulary: Blueprint) -> Pairs:
+        pairs = self.framer(vocabulary, self.recipe.data).pairs(self.examples())
+        return Pairs(pairs, self.recipe.train)
+
+    def validate(self, model: Writer) -> Validation | None:
+        if not self.valid_ids:
+            return None
+        valid = replace(self.whole_valid.only(self.valid_ids), novelty=False)
+        found = Validation.of_summaries(model, self.recipe, valid)
+        pairs = list(model.framer.pairs(valid.split.examples))
         loss = model.mean_loss(pairs, self.recipe.train.batch_size)
         return replace(found, figures={"loss": loss, **found.figures})
 
-    def _examples(self) -> Iterator[Example]:
+    def examples(self) -> Iterator[Example]:
         return self._subset.examples() if self._subset else iter(load("sample"))

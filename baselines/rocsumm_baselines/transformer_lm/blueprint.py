@@ -4,7 +4,7 @@ import copy
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from rocsumm.phrases import quote
 from rocsumm_baselines.training.run import Run, is_run
 from rocsumm_baselines.training.vocabulary import NETWORK, TOKENIZER
 from rocsumm_baselines.transformer_lm import hub
-from rocsumm_baselines.transformer_lm.settings import LMSettings, Network
+from rocsumm_baselines.transformer_lm.settings import Network
 from rocsumm_baselines.transformer_lm.subwords import Subwords
 
 _DROPOUT = re.compile(r"pdrop|dropout")
@@ -37,15 +37,9 @@ class Blueprint:
             subwords = Subwords.learn(texts, settings.vocabulary)
             special = {"bos_token_id": subwords.end, "eos_token_id": subwords.end}
             base = cls(subwords, transformers.GPT2Config(vocab_size=subwords.size, **special))
-        elif is_run(Path(settings.base)):
-            base = _language_model_run(settings.base).vocabulary
         else:
-            config = hub.load_config(settings.base, settings.revision)
-            if not hub.is_causal(config):
-                raise InputError(f"model.base must be a causal LM, and {settings.base} is not one")
-            subwords = Subwords.of(hub.load_tokenizer(settings.base, settings.revision))
-            base = cls(subwords, config, getattr(config, "_commit_hash", "") or settings.revision)
-        return cls(base.subwords, _reshaped(base.config, settings), base.revision)
+            base = load_base(settings.base, settings.revision, encoder_decoder=False)
+        return replace(base, config=_reshaped(base.config, settings)).for_training(settings.dropout)
 
     @classmethod
     def from_files(cls, files: Mapping[str, str]) -> "Blueprint":
@@ -63,33 +57,52 @@ class Blueprint:
     def context(self) -> int:
         return hub.context(self.config)
 
+    def for_training(self, dropout: float) -> "Blueprint":
+        """A copy with every kind of dropout at this rate."""
+        config = copy.deepcopy(self.config)
+        hub.fuse_activation(config)
+        for key, value in config.to_dict().items():
+            if _DROPOUT.search(key) and type(value) in (int, float):
+                setattr(config, key, dropout)
+        return replace(self, config=config)
+
     def new_network(self, **changes: object) -> Any:
-        """A causal LM with random weights."""
+        """A language model with random weights."""
         config = copy.deepcopy(self.config)
         config.update(changes)
-        return transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32)
+        return hub.network_class(config).from_config(config, dtype=torch.float32)
 
     def pretrained_weights(self, base: str) -> dict[str, Tensor]:
         if is_run(Path(base)):
-            return dict(_language_model_run(base).trained_model()[0].network.state_dict())
+            return dict(Run.open(Path(base)).trained_model()[0].network.state_dict())
         return dict(hub.load_network(base, self.revision).state_dict())
 
 
-def _language_model_run(path: str) -> Run:
-    run = Run.open(Path(path))
-    if not isinstance(run.recipe.model, LMSettings):
+def load_base(name: str, revision: str, *, encoder_decoder: bool) -> Blueprint:
+    """The model that `model.base` names, which must be of this kind."""
+    kind = "an encoder-decoder, such as BART or T5" if encoder_decoder else "a causal LM"
+    if is_run(Path(name)):
+        run = Run.open(Path(name))
+        family = run.recipe.family
+        if family not in (("seq2seq",) if encoder_decoder else ("transformer-lm", "pretrain")):
+            raise InputError(f"model.base must be {kind}, but {quote(name)} is a {family} run")
+        blueprint: Blueprint = run.vocabulary
+        return blueprint
+    config = hub.load_config(name, revision)
+    fits = hub.is_seq2seq if encoder_decoder else hub.is_causal
+    if not fits(config):
+        other = "the transformer-lm recipes" if encoder_decoder else "the bart recipes"
+        takes = hub.is_causal(config) or hub.is_seq2seq(config)
         raise InputError(
-            f"model.base must be a language model, but {quote(path)} is a {run.recipe.family} run"
+            f"model.base must be {kind}, and {name} is not one"
+            + (f"; {other} can fine-tune it" if takes else "")
         )
-    return run
+    subwords = Subwords.of(hub.load_tokenizer(name, revision))
+    return Blueprint(subwords, config, getattr(config, "_commit_hash", "") or revision)
 
 
 def _reshaped(config: Any, settings: Network) -> Any:
     config = copy.deepcopy(config)
-    hub.fuse_activation(config)
-    for key, value in config.to_dict().items():
-        if _DROPOUT.search(key) and type(value) in (int, float):
-            setattr(config, key, settings.dropout)
     sizes = {
         "num_hidden_layers": settings.layers,
         "hidden_size": settings.width,

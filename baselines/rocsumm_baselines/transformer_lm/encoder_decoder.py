@@ -12,7 +12,7 @@ from rocsumm_baselines.training.model import Batch
 from rocsumm_baselines.training.rows import Arrays, Share
 from rocsumm_baselines.transformer_lm.blueprint import Blueprint
 from rocsumm_baselines.transformer_lm.copying import Copier, Coverage
-from rocsumm_baselines.transformer_lm.pairs import Pair, stacked, teacher_forced
+from rocsumm_baselines.transformer_lm.pairs import Pair, encoder_decoder_arrays, stacked
 from rocsumm_baselines.transformer_lm.search import beam_search
 from rocsumm_baselines.transformer_lm.settings import EncoderDecoderSettings, Framing, Search
 from rocsumm_baselines.transformer_lm.writer import Writer, logits_at
@@ -46,9 +46,7 @@ class EncoderDecoder(Writer):
             self.decoder.load_state_dict(self.decoder.state_dict() | weights)
 
     def arrays(self, pairs: Sequence[Pair], share: Share) -> Arrays:
-        source, real = stacked([prompt for prompt, _ in pairs[share.rank :: share.processes]])
-        decoding = teacher_forced([Pair(self._start, target) for _, target in pairs], share)
-        return decoding | {"source": source, "real": real}
+        return encoder_decoder_arrays(pairs, self._start, share)
 
     def encode(self, source: Tensor, real: Tensor) -> Tensor:
         """(text, time, width). A mask with four axes replaces the network's causal one."""

@@ -28,13 +28,8 @@ def load_tokenizer(name: str, revision: str = "main") -> Any:
 
 def load_network(name: str, revision: str = "main", config: Any = None) -> Any:
     config = config or load_config(name, revision)
-    kind = (
-        transformers.AutoModelForSeq2SeqLM
-        if config.is_encoder_decoder
-        else transformers.AutoModelForCausalLM
-    )
     with _opening(name, revision) as (place, options):
-        network, report = kind.from_pretrained(
+        network, report = network_class(config).from_pretrained(
             place,
             config=config,
             use_safetensors=True,
@@ -45,6 +40,18 @@ def load_network(name: str, revision: str = "main", config: Any = None) -> Any:
         if missing := sorted(report["missing_keys"]):  # the library would make them up
             raise ValueError(f"its weights lack {missing[0]}, so it is not a whole language model")
         return network
+
+
+def network_class(config: Any) -> Any:
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM
+    return transformers.AutoModelForCausalLM
+
+
+def is_seq2seq(config: Any) -> bool:
+    """From text to text. Whisper is an encoder-decoder too."""
+    opens = type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
+    return opens and config.is_encoder_decoder
 
 
 def is_causal(config: Any) -> bool:

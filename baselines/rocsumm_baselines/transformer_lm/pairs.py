@@ -46,11 +46,14 @@ class Framer:
         room, opening = self.room(summary_tokens), self._subwords.opening
         return [[*opening, *ids[:room], *self._delimiter] for ids in self._subwords.encode(texts)]
 
+    def targets(self, summaries: Sequence[str]) -> list[list[int]]:
+        return self._subwords.encode([" " + summary.strip() for summary in summaries])
+
     def pairs(self, examples: Iterable[Example]) -> Iterator[Pair]:
         limit, stream = self._framing.target_tokens, iter(examples)
         while chunk := list(islice(stream, 1000)):
             prompts = self.prompts([example.text for example in chunk], limit)
-            targets = self._subwords.encode([" " + e.references[0].strip() for e in chunk])
+            targets = self.targets([example.references[0] for example in chunk])
             for prompt, target in zip(prompts, targets, strict=True):
                 # A summary that is cut gets no end token: it does not end there.
                 ended = [*target, self._subwords.end][:limit]
@@ -88,3 +91,10 @@ def teacher_forced(pairs: Sequence[Pair], share: Share) -> Arrays:
         # With this weight the loss is a mean over the whole batch's targets.
         "weight": np.array(share.processes / sum(len(target) for _, target in pairs), np.float32),
     }
+
+
+def encoder_decoder_arrays(pairs: Sequence[Pair], start: Rows, share: Share) -> Arrays:
+    """The same, where an encoder reads the prompts and the decoder begins with `start`."""
+    source, real = stacked([prompt for prompt, _ in pairs[share.rank :: share.processes]])
+    decoding = teacher_forced([Pair(start, target) for _, target in pairs], share)
+    return decoding | {"source": source, "real": real}

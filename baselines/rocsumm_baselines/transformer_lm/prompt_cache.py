@@ -5,14 +5,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers.cache_utils import DynamicCache, DynamicLayer
+from transformers.cache_utils import DynamicCache, DynamicLayer, EncoderDecoderCache
 
 
 def prompt_cache(network: Any, tokens: Tensor, real: Tensor, beams: int, room: int) -> Any:
     """The cache of all but the last token, with `room` more. None for a kind we do not know."""
     body = network.base_model
     takes = inspect.signature(body.forward).parameters
-    if tokens.shape[1] < 2 or not {"past_key_values", "position_ids"} <= takes.keys():
+    if tokens.shape[1] < 2 or not {"cache", "position_ids"} <= takes.keys():
         return None
     cache: Any = DynamicCache(config=network.config)
     if not cache.layers or any(type(layer) is not DynamicLayer for layer in cache.layers):
@@ -21,12 +21,22 @@ def prompt_cache(network: Any, tokens: Tensor, real: Tensor, beams: int, room: i
         input_ids=tokens[:, :-1],
         attention_mask=real[:, :-1],
         position_ids=(real[:, :-1].cumsum(1) - 1).clamp_min(0),
-        past_key_values=cache,
+        cache=cache,
         use_cache=True,
     )
     for number, layer in enumerate(cache.layers):
         cache.layers[number] = _InPlace(layer, beams, room)
     return cache
+
+
+class SourceCache(EncoderDecoderCache):  # type: ignore[misc]
+    """An encoder-decoder's cache. Beams of one source share its keys, so those never move."""
+
+    def __init__(self) -> None:
+        super().__init__(DynamicCache(), DynamicCache())
+
+    def reorder_cache(self, beam_idx: Tensor) -> None:
+        self.self_attention_cache.reorder_cache(beam_idx)
 
 
 class _InPlace(DynamicLayer):  # type: ignore[misc]

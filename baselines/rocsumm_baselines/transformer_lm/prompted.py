@@ -30,7 +30,7 @@ class Prompt:
 class Prompted:
     def __init__(self, name: str, prompt: Prompt, revision: str = "main") -> None:
         config = hub.load_config(name, revision)
-        if not (config.is_encoder_decoder or hub.is_causal(config)):
+        if not (hub.is_seq2seq(config) or hub.is_causal(config)):
             raise InputError(f"{name} is neither a causal nor a sequence-to-sequence model")
         hub.fuse_activation(config)
         self._tokenizer = hub.load_tokenizer(name, revision)

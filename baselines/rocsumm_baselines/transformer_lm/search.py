@@ -9,7 +9,7 @@ from torch import Tensor
 
 from rocsumm.errors import InputError
 from rocsumm_baselines.training.model import within_memory
-from rocsumm_baselines.transformer_lm.prompt_cache import prompt_cache
+from rocsumm_baselines.transformer_lm.prompt_cache import SourceCache, prompt_cache
 from rocsumm_baselines.transformer_lm.settings import Search
 from rocsumm_baselines.transformer_lm.subwords import Subwords
 
@@ -63,8 +63,10 @@ def beam_search(
         return scores
 
     tokens, real = tokens.to(network.device), real.to(network.device)
-    if causal and (cache := prompt_cache(network, tokens, real, search.beams, search.max_tokens)):
-        inputs["past_key_values"] = cache
+    if not causal:
+        inputs["cache"] = SourceCache()
+    elif cache := prompt_cache(network, tokens, real, search.beams, search.max_tokens):
+        inputs["cache"] = cache
     output = network.generate(
         input_ids=tokens,
         attention_mask=real,
@@ -108,7 +110,8 @@ def _rules(subwords: Subwords, search: Search, ends: list[int]) -> Iterator[Rule
         # The library's own setting would also forbid every n-gram of the article.
         blocker: Any = transformers.NoRepeatNGramLogitsProcessor(search.no_repeat)
         yield blocker
-    stops = subwords.holding(".?!" * search.one_sentence + "\n" * search.one_line)
+    marks = (".?!" if search.one_sentence else "") + ("\n" if search.one_line else "")
+    stops = subwords.holding(marks) if marks else []
     least = max(search.min_tokens, 1)
 
     def ending(written: Tensor, scores: Tensor) -> Tensor:

@@ -1,11 +1,11 @@
-"""What the Transformer LM and the encoder-decoders share: their data, their loss, their search."""
+"""What the models that are built on `transformers` share: their data, their loss, their search."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from rocsumm.documents import Document
@@ -33,6 +33,11 @@ class Writer(Model):
 
     @abstractmethod
     def complete(self, prompts: Sequence[Sequence[int]], search: Search) -> list[str]: ...
+
+    def token_layers(self) -> list[nn.Module]:
+        networks = [part for part in self.children() if hasattr(part, "get_output_embeddings")]
+        outputs = [network.get_output_embeddings() for network in networks]  # type: ignore[operator]
+        return [*super().token_layers(), *filter(None, outputs)]
 
     def batches(self, corpus: Pairs, share: Share) -> Batches:
         return lambda step: (TRAIN, self.arrays(corpus.batch(step), share))
@@ -72,7 +77,7 @@ class Writer(Model):
 
 
 def logits_at(index: Tensor, network: Any, **inputs: Tensor) -> Tensor:
-    """A causal LM's logits at these flat places only. The rest are half of a small LM's work.
+    """A network's logits at these flat places only. The rest are half of a small LM's work.
 
     The network still runs its own `forward`, since some scale or cap what the last layer gives.
     """

@@ -1,0 +1,1 @@
+"""Fine-tune a pre-trained encoder-decoder, such as BART or T5."""
