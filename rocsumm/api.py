@@ -1,5 +1,6 @@
 """The functions behind `import rocsumm`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rocsumm.benchmark import Benchmark, check_standard_input
@@ -45,11 +46,14 @@ def evaluate(
     strip_markers: bool = False,
     text_field: str | None = None,
     id_field: str | None = None,
+    reference_field: str | Sequence[str] | None = None,
+    source_field: str | None = None,
 ) -> Result:
     """Score predictions by a task's protocol.
 
     `predictions` is a path, a mapping from id to text, a DataFrame, a list of records, or a list
-    of texts in the order of `load`. `references`, in the same forms, replaces the task's data.
+    of texts in the order of `load`. `references`, in the same forms, replaces the task's data;
+    a list of `Path`s is several files for the same documents.
     The other arguments are the options of `rocsumm evaluate`.
     """
     check_standard_input(predictions, references)
@@ -65,4 +69,6 @@ def evaluate(
         strip_markers=strip_markers,
         text_field=text_field,
         id_field=id_field,
+        reference_field=reference_field,
+        source_field=source_field,
     ).evaluate(predictions)

@@ -1,46 +1,145 @@
-"""Files that are written whole or not at all."""
+"""The one way to write a file: whole or not at all, and never over the command's own input."""
 
 import json
 import os
+import re
 import shutil
+import sys
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
 from rocsumm.errors import InputError
 
+DRAFT = ".rocsumm-"
+"""How the name of everything that is not yet in its place begins."""
+
+_inputs: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
+
 
 @contextmanager
-def atomic_file(path: Path) -> Iterator[IO[bytes]]:
-    """Open a draft that takes the place of `path` when the block ends without an error."""
+def protecting_inputs() -> Iterator[None]:
+    """One command. What is read inside the block cannot be written inside it."""
+    token = _inputs.set(set())
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def protect(*paths: Path) -> None:
+    """Readers call this with each file that they open."""
+    if (inputs := _inputs.get()) is not None:
+        inputs.update(path.absolute() for path in paths)
+
+
+def is_input(path: Path) -> bool:
+    """By any name or link."""
+    return path.is_file() and any(
+        source.exists() and path.samefile(source) for source in _inputs.get() or ()
+    )
+
+
+def check_output(path: Path) -> None:
+    """Refuse now what writing would refuse after the work is done."""
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
-    if path.exists() and not path.is_file():  # a pipe or /dev/null must not be replaced
-        with path.open("wb") as stream:
-            yield stream
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    if is_input(path):
+        raise InputError(f"{path} is also an input; write to another file")
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic_file(path) as stream:
+def check_folder(
+    paths: Iterable[Path],
+    is_ours: Callable[[Path], bool],
+    *,
+    force: bool,
+    instead: str = "is not a file that this command wrote",
+) -> None:
+    """Before a command writes files whose names the user did not choose."""
+    for path in paths:
+        check_output(path)
+        if path.is_file() and not force and not is_ours(path):
+            raise InputError(
+                f"{path} {instead}, so nothing was written. Move it, "
+                "write to another folder, or replace it with --force"
+            )
+
+
+def json_rows(path: Path, keys: Iterable[str]) -> list[dict[str, object]]:
+    """The rows of a JSON Lines file if all have exactly these keys, and otherwise none."""
+    wanted = set(keys)
+    with suppress(OSError, ValueError, AttributeError, RecursionError), path.open("rb") as stream:
+        rows = list(map(json.loads, stream))
+        if all(row.keys() == wanted for row in rows):
+            return rows
+    return []
+
+
+def has_json_keys(path: Path, *keys: str) -> bool:
+    """Whether a file is one JSON object with these keys, and perhaps more."""
+    with suppress(OSError, ValueError, AttributeError, RecursionError):
+        return bool(json.loads(path.read_bytes()).keys() >= set(keys))
+    return False
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is written to and never replaced: a pipe, a device, or an open descriptor."""
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def atomic_file(path: Path, *, state: bool = False) -> Iterator[IO[bytes]]:
+    """Open a draft that takes the place of `path` when the block ends without an error.
+
+    `state` is for a file that the command keeps for itself, and so may both read and replace.
+    """
+    if not state:
+        check_output(path)
+    with _explained(path):
+        if is_stream(path):
+            with _appending(path) as stream:
+                yield stream
+            return
+        target = path.resolve()
+        draft = target.with_name(f"{DRAFT}{uuid.uuid4().hex}.draft")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("xb") as stream:
+                yield stream
+                if not stream.closed:
+                    _sync(stream)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def write_files(files: Mapping[Path, str | bytes], *, state: bool = False) -> None:
+    """None takes its place until all are on disk. They do so in the order given."""
+    with ExitStack() as stack:
+        for path, content in reversed(list(files.items())):
+            stream = stack.enter_context(atomic_file(path, state=state))
+            if isinstance(content, str):
+                content = content.encode("utf-8", "backslashreplace")
+            stream.write(content)
+            _sync(stream)
+            stream.close()  # a site has more files than a process may hold open
+
+
+def write_text(path: Path, text: str, *, state: bool = False) -> None:
+    write_files({path: text}, state=state)
+
+
+def append_text(path: Path, text: str, *, state: bool = False) -> None:
+    """Add to the end of a log or a report, in one write."""
+    if not state:
+        check_output(path)
+    with _explained(path), _appending(path) as stream:
         stream.write(text.encode("utf-8", "backslashreplace"))
 
 
@@ -52,3 +151,37 @@ def json_line(row: Mapping[str, object]) -> str:
 def write_jsonl(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
     with atomic_file(path) as stream:
         stream.writelines(json_line(row).encode() for row in rows)
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open descriptor that a path stands for. A shell may have pointed it at a plain file."""
+    if named := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", path.as_posix()):
+        return int(named[1])
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _appending(path: Path) -> IO[bytes]:
+    if (descriptor := _descriptor(path)) is None:
+        return path.open("ab")
+    sys.stdout.flush()
+    return os.fdopen(os.dup(descriptor), "wb")  # opened anew, it would have its own position
+
+
+def _sync(stream: IO[bytes]) -> None:
+    stream.flush()
+    if Path(str(stream.name)).is_file():  # a pipe cannot be synced
+        os.fsync(stream.fileno())
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error

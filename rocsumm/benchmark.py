@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from rocsumm.data.catalog import load_split
 from rocsumm.data.locations import DataDir, Locations
@@ -12,8 +13,9 @@ from rocsumm.data.origins import origin_of, smaller_split
 from rocsumm.documents import Split
 from rocsumm.errors import InputError
 from rocsumm.inputs.formats import is_standard_input
-from rocsumm.inputs.predictions import Predictions, Reading, read_predictions
-from rocsumm.inputs.references import numbering_note, read_references
+from rocsumm.inputs.predictions import Predictions, read_predictions
+from rocsumm.inputs.reading import Reading
+from rocsumm.inputs.references import Files, read_references
 from rocsumm.phrases import quote
 from rocsumm.scoring.evaluation import score
 from rocsumm.scoring.result import Result
@@ -27,6 +29,9 @@ class Benchmark:
     reading: Reading
     engine: str = "fast"
     novelty: bool = True
+    data_dir: DataDir = None
+    tell: Callable[[str], None] = lambda account: None
+    """Hears what was read from each file."""
 
     @classmethod
     def open(
@@ -43,19 +48,30 @@ class Benchmark:
         strip_markers: bool = False,
         text_field: str | None = None,
         id_field: str | None = None,
+        reference_field: str | Sequence[str] | None = None,
+        source_field: str | None = None,
+        tell: Callable[[str], None] = lambda account: None,
     ) -> "Benchmark":
         """Takes the keyword arguments of `rocsumm.evaluate`."""
         chosen = get_task(task)
         protocol = chosen.protocol.by_convention(convention)
+        named = (reference_field,) if isinstance(reference_field, str) else reference_field or ()
+        reading = Reading(
+            allow_missing, strip_markers, text_field, id_field, tuple(named), source_field
+        )
         if references is None:
+            if named or source_field:
+                raise InputError(
+                    "--reference-field and --source-field name fields of --references. If the "
+                    "predictions' file holds them, give it there too"
+                )
             locations = Locations.from_environment(data_dir)
             data = load_split(chosen, chosen.scored_split(split), locations, sources=novelty)
         else:
-            data = read_references(
-                references, task=chosen, strip_markers=strip_markers, id_field=id_field
-            )
-        reading = Reading(allow_missing, strip_markers, text_field, id_field)
-        return cls(data, protocol, reading, engine, novelty)
+            data, accounts = read_references(references, task=chosen, reading=reading)
+            for account in accounts:
+                tell(account)
+        return cls(data, protocol, reading, engine, novelty, data_dir, tell)
 
     def only(self, ids: Sequence[str]) -> "Benchmark":
         """These documents, in this order. The signature shows that it is not the whole split."""
@@ -63,24 +79,32 @@ class Benchmark:
         if unknown := [id for id in ids if id not in known]:
             raise InputError(
                 f"{self.split} has no id {quote(unknown[0])}. "
-                + origin_of(list(map(str, unknown)), self.split)
+                + self._origin(list(map(str, unknown)))
             )
         if not ids or len(set(ids)) < len(ids):
             raise InputError("give at least one id, and each only once")
         return replace(self, split=replace(self.split, examples=tuple(known[id] for id in ids)))
 
-    def read(self, source: object) -> Predictions:
-        def origin(ids: Sequence[str]) -> str:
-            custom = self.split.name == "custom"
-            return numbering_note(self.split) if custom else origin_of(ids, self.split)
-
-        return read_predictions(
+    def read(self, source: object, **changes: Any) -> Predictions:
+        """`changes` are fields of `Reading`."""
+        predictions = read_predictions(
             source,
             split=self.split,
-            reading=self.reading,
-            origin=origin,
+            reading=replace(self.reading, **changes),
+            origin=self._origin,
             smaller=lambda ids: smaller_split(ids, self.split),
         )
+        self.tell(predictions.account)
+        return predictions
+
+    def _origin(self, ids: Sequence[str]) -> str:
+        if self.split.numbered:
+            return (
+                "References without ids are numbered from 1; name their id field with --id-field."
+            )
+        if self.split.name == "custom":
+            return ""
+        return origin_of(ids, self.split, Locations.from_environment(self.data_dir))
 
     def evaluate(self, source: object) -> Result:
         return self.score(self.read(source))
@@ -96,7 +120,10 @@ class Benchmark:
 
 
 def check_standard_input(*sources: object) -> None:
-    if sum(map(is_standard_input, sources)) > 1:
+    each = [
+        one for source in sources for one in (source if isinstance(source, Files) else [source])
+    ]
+    if sum(map(is_standard_input, each)) > 1:
         raise InputError("standard input can stand for one of two files, not both")
 
 

@@ -59,6 +59,8 @@ class Split:
     examples: tuple[Example, ...]
     warnings: tuple[str, ...] = ()
     """What every result on this copy of the data must say."""
+    numbered: bool = False
+    """Whether its ids only count the rows of a file that had none."""
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

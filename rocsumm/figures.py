@@ -1,6 +1,7 @@
 """One look for every plot, drawn without pyplot so that no display or global state is touched."""
 
 import io
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from rocsumm.phrases import shorten
 INK, MUTED, GRID = "#1c2430", "#66707f", "#dfe3e8"
 SERIES = ("#1f6fd0", "#d9620f", "#13906b", "#b5479b", "#8a6d00", "#6b55d4", "#c93245", "#0e8ca8")
 MARKERS = "osD^vPX<"
+_DPI = 160
 _FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE: Any = {
     "axes.edgecolor": MUTED,
@@ -68,8 +70,16 @@ def rendered(axes: Axes, format: str, transparent: bool = False) -> bytes:
     stream = io.BytesIO()
     figure: Any = axes.figure
     metadata = _FORMATS[format]
-    figure.savefig(stream, format=format, dpi=160, metadata=metadata, transparent=transparent)
+    figure.savefig(stream, format=format, dpi=_DPI, metadata=metadata, transparent=transparent)
     return stream.getvalue()
+
+
+def is_plot(path: Path, width: float, height: float) -> bool:
+    """Whether a file is a PNG that `save` would draw at this size."""
+    with path.open("rb") as stream:
+        head = stream.read(200)
+    size = struct.pack(">II", round(width * _DPI), round(height * _DPI))
+    return head.startswith(b"\x89PNG") and head[16:24] == size and b"Matplotlib" in head
 
 
 def save(axes: Axes, path: Path) -> None:

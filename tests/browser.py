@@ -36,9 +36,8 @@ def page(browser):
 
     with browser.new_context() as context:
         context.route("**/*", guard)
-        page = context.new_page()
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: (faults.append("a script ran"), dialog.dismiss()))
-        yield page
+        context.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        context.on("dialog", lambda dialog: (faults.append("a script ran"), dialog.dismiss()))
+        yield context.new_page()
     assert faults == []

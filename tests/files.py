@@ -39,6 +39,11 @@ def read_jsonl(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
 
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
 def save_articles(name, ids, **options):
     """A made-up CNN/DailyMail file with the hub's columns."""
     Path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # A part may import its own modules, and those of an earlier line.
 LAYERS = """
-    rocsumm.errors rocsumm.phrases rocsumm.escaping rocsumm.sentences rocsumm.bundled
+    rocsumm.errors rocsumm.phrases rocsumm.escaping rocsumm.sentences rocsumm.tokens rocsumm.bundled
     rocsumm.tasks rocsumm.atomic rocsumm.tables
     rocsumm.documents rocsumm.figures
     rocsumm.inputs

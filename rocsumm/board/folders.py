@@ -1,12 +1,15 @@
 """The layout of `submissions/`. A pull request controls it, so no link is ever followed."""
 
+import json
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocsumm import escaping
+from rocsumm.atomic import DRAFT
 from rocsumm.board.metadata import PREDICTIONS_NAME
 from rocsumm.board.submission import METADATA, README
 from rocsumm.errors import InputError
@@ -16,6 +19,7 @@ from rocsumm.tasks import TASKS, Task
 FOLDER_NAME = re.compile(r"[A-Za-z0-9](?:[\w.+-]{0,78}[A-Za-z0-9+])?", re.ASCII)
 MAX_TEXT_BYTES = 64 * 2**10
 MAX_PREDICTIONS_BYTES = 32 * 2**20
+JOURNAL = f"{DRAFT}journal"
 _CLUTTER = (".DS_Store", ".gitkeep", "Thumbs.db")
 _LINK = "it is a symbolic link; put the real thing in its place"
 
@@ -41,10 +45,23 @@ class Folder:
     def problem(self, file: str, message: str) -> Problem:
         return Problem(f"{self.key}/{file}" if file else self.key, message)
 
+    def children(self) -> list[Path]:
+        return _children(self.path)
+
+    def journaled(self) -> set[str]:
+        """Files that a `submit` was adding or removing. They count only if a run names them."""
+        path = self.path / JOURNAL
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+            if not path.is_symlink() and path.stat().st_size <= MAX_TEXT_BYTES:
+                return set(
+                    filter(PREDICTIONS_NAME.fullmatch, json.loads(path.read_bytes())["files"])
+                )
+        return set()
+
     def files(self) -> tuple[dict[str, Path], list[Problem]]:
         """The files that are safe to open, and what is wrong with the others."""
         safe, problems = {}, []
-        for path in _children(self.path):
+        for path in self.children():
             if fault := _file_fault(path):
                 problems.append(self.problem(path.name, fault))
             else:
@@ -68,10 +85,21 @@ def discover(root: Path) -> tuple[list[Folder], list[Problem]]:
     return [f for f in found if isinstance(f, Folder)], [p for p in found if isinstance(p, Problem)]
 
 
+def moved_aside(parent: Path) -> Iterator[tuple[Path, Path]]:
+    """Entries that a killed `submit` of release 0.1.0 left hidden, each with its proper place."""
+    for new in sorted(parent.glob(f"{DRAFT}*/new/*")):
+        old, place = new.parents[1] / "old", parent / new.name
+        if old.is_dir() and not place.exists() and not new.parents[1].is_symlink():
+            yield old, place
+
+
 def _task_folders(path: Path) -> Iterator[Folder | Problem]:
     if path.is_symlink():
         yield Problem(path.name, _LINK)
     elif path.name in TASKS and path.is_dir():
+        for old, place in moved_aside(path):
+            advice = f"an interrupted submit left it in {old.parent.name}/old; move it back"
+            yield Problem(f"{path.name}/{place.name}", advice)
         seen = set()
         for child in _children(path):
             if child.name.lower() in seen:
@@ -101,7 +129,12 @@ def _folder(task: Task, path: Path) -> Folder | Problem:
 
 
 def _children(folder: Path) -> list[Path]:
-    return sorted(p for p in folder.iterdir() if p.name not in _CLUTTER or p.is_symlink())
+    """Less what an operating system leaves, or a `submit` that is under way. It is never read."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if not (path.name in _CLUTTER or path.name.startswith(DRAFT)) or path.is_symlink()
+    )
 
 
 def _file_fault(path: Path) -> str:

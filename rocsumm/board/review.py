@@ -1,9 +1,10 @@
 """Check submissions and score them. Nothing that a submitter claims becomes a number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rocsumm.atomic import protect
 from rocsumm.benchmark import Benchmark
 from rocsumm.board.entries import Entry, submitted_entries
 from rocsumm.board.folders import Folder, Problem, discover
@@ -11,9 +12,9 @@ from rocsumm.board.metadata import parse_metadata
 from rocsumm.board.scorer import Scorer
 from rocsumm.board.submission import METADATA, README, Run
 from rocsumm.errors import InputError, blame
-from rocsumm.inputs.predictions import OR_ALLOW_MISSING
+from rocsumm.inputs import limits
 from rocsumm.inputs.text import TextFile
-from rocsumm.inputs.unpacking import open_unpacked
+from rocsumm.inputs.unpacking import open_unpacked, unpacked_size
 from rocsumm.scoring.audit import FLAGS
 from rocsumm.scoring.result import Result
 
@@ -42,6 +43,7 @@ def review_all(root: Path, scorer: Scorer) -> Review:
 
 def review(folder: Folder, scorer: Scorer) -> Review:
     files, problems = folder.files()
+    protect(*files.values())
     if METADATA not in files:
         if not any(problem.place.endswith(METADATA) for problem in problems):
             problems.append(folder.problem(METADATA, "it is missing; `rocsumm submit` writes one"))
@@ -49,9 +51,15 @@ def review(folder: Folder, scorer: Scorer) -> Review:
     submission, runs, faults = parse_metadata(files[METADATA].read_bytes(), folder.task)
     problems += [folder.problem(METADATA, fault) for fault in faults]
     if submission:
-        unused = sorted(files.keys() - {METADATA, README, *(run.file for run in runs)})
+        listed = {METADATA, README, *(run.file for run in runs)}
+        unused = sorted(files.keys() - listed - folder.journaled())
         advice = f"no run in {METADATA} names it; add one, or remove the file"
         problems += [folder.problem(name, advice) for name in unused]
+
+    try:
+        check_entry_size([files[run.file] for run in runs if run.file in files])
+    except InputError as error:
+        return Review(problems=[*problems, folder.problem("", _for_submitters(error, folder.path))])
 
     refused = {problem.place for problem in problems}
     results: dict[Run, Result] = {}
@@ -66,7 +74,7 @@ def review(folder: Folder, scorer: Scorer) -> Review:
                 problems.append(folder.problem(run.file, _for_submitters(error, files[run.file])))
             else:
                 problems += [
-                    folder.problem(run.file, f) for f in _faults(run, results[run], scorer)
+                    folder.problem(run.file, f) for f in run_faults(run, results[run], scorer)
                 ]
     if problems or submission is None:
         return Review(problems=problems)
@@ -74,24 +82,36 @@ def review(folder: Folder, scorer: Scorer) -> Review:
     return Review(list(submitted_entries(folder.path.name, submission, results, readme)))
 
 
+def check_entry_size(files: Sequence[Path], more: int = 0) -> None:
+    """Before any run is scored: each may be within the limit, and a hundred take hours."""
+    size = more
+    for path in files:
+        with blame(path.name), open_unpacked(path) as stream:
+            size += unpacked_size(stream)
+        if size > limits.MAX_BYTES:
+            raise InputError(
+                f"its runs are over the limit of {limits.MAX_BYTES >> 20} MB unpacked for one "
+                "entry. Split it into several"
+            )
+
+
 def _score(path: Path, benchmark: Benchmark) -> Result:
     # Only the canonical form: other forms depend on guesses, or on the order of a copy.
     with blame(str(path)), open_unpacked(path) as stream:
         canonical = TextFile(stream).head.lstrip().startswith("{")
-    if not canonical or (predictions := benchmark.read(path)).by_position:
+    if not canonical or (predictions := benchmark.read(path, whole=True, stored=True)).by_position:
         raise InputError('it is not JSON Lines of {"id": ..., "summary": ...}')
     return benchmark.score(predictions)
 
 
 def _for_submitters(error: InputError, path: Path) -> str:
-    """The reader's message, less the path and the advice on options that CI does not have."""
+    """The reader's message on one line, less the path."""
     message = str(error).removeprefix(f"{path}: ")
-    message = message.replace(OR_ALLOW_MISSING, "")
     message = message.replace("\n  ", ". ", 1).rstrip(".")
     return f"{message}. Write the file again with `rocsumm submit --force`"
 
 
-def _faults(run: Run, result: Result, scorer: Scorer) -> Iterator[str]:
+def run_faults(run: Run, result: Result, scorer: Scorer) -> Iterator[str]:
     for flag in result.flags:
         if flag in REFUSED_FLAGS:
             yield f"it raises {flag}: {FLAGS[flag]}. {REFUSED_FLAGS[flag]}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from rocsumm.benchmark import Benchmark
 from rocsumm.board.entries import Entry, builtin_entries
+from rocsumm.board.names import skeleton
 from rocsumm.board.ranking import ALPHA, adjusted_p, paired_t, rank_ranges
 from rocsumm.board.settings import rank_metric
 from rocsumm.board.submission import LOW_RESOURCE
@@ -129,9 +130,11 @@ def _scores(entries: Sequence[Entry], metric: str) -> Floats:
 
 
 def _told_apart(entries: list[Entry]) -> list[Entry]:
-    """Add the folder to a name that two submissions share."""
-    owners = Counter(name for name, _ in {(e.name, e.folder) for e in entries if e.submission})
+    """Add the folder to a submission's name that is, or looks like, another row's."""
+    owners = Counter(look for look, *_ in {(skeleton(e.name), e.folder, e.kind) for e in entries})
     return [
-        replace(e, name=f"{e.name} ({e.folder})") if e.submission and owners[e.name] > 1 else e
+        replace(e, name=f"{e.name} (submitted as {e.folder})")
+        if e.submission and owners[skeleton(e.name)] > 1
+        else e
         for e in entries
     ]

@@ -1,28 +1,40 @@
-"""Turn a predictions file into a submission folder that passes the check."""
+"""Turn scored predictions into a run of an entry, and keep all else that the entry holds."""
 
 import datetime
 import gzip
 import re
-import shutil
+import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from rocsumm.atomic import json_line
-from rocsumm.board.entries import Entry
-from rocsumm.board.folders import FOLDER_NAME, Folder
+from rocsumm.atomic import is_input, json_line
+from rocsumm.board import transaction
+from rocsumm.board.folders import FOLDER_NAME, MAX_PREDICTIONS_BYTES, MAX_TEXT_BYTES, Folder
 from rocsumm.board.metadata import parse_metadata
-from rocsumm.board.review import review
+from rocsumm.board.metadata_edit import edited
+from rocsumm.board.names import skeleton
+from rocsumm.board.review import check_entry_size, run_faults
 from rocsumm.board.scorer import Scorer
+from rocsumm.board.settings import settings
 from rocsumm.board.submission import METADATA, README, Run, Submission
-from rocsumm.errors import CheckFailed, InputError
+from rocsumm.errors import CheckFailed, InputError, blame
+from rocsumm.inputs import limits
+from rocsumm.inputs.unpacking import open_unpacked
 from rocsumm.phrases import quote
+from rocsumm.scoring.result import Result
 from rocsumm.tasks import Task
 
 _GZIP_FROM = 2**20
+
+
+@dataclass(frozen=True)
+class Submitted:
+    submission: Submission
+    warnings: list[str]
 
 
 def locate(root: Path, task: Task, name: str, *, replacing: bool) -> Folder:
@@ -31,118 +43,213 @@ def locate(root: Path, task: Task, name: str, *, replacing: bool) -> Folder:
     slug = re.sub(r"[^\w.+-]+", "-", plain)[:80].lstrip("-._+").rstrip("-._")
     if not FOLDER_NAME.fullmatch(slug) or ".." in name or name.startswith(("/", "\\")):
         raise InputError(f"the name {quote(name)} needs Latin letters or digits, and is not a path")
+    transaction.restore_entries(root / task.name)
     there = (path for path in (root / task.name).glob("*") if path.name.lower() == slug.lower())
-    path = next(there, root / task.name / slug)
-    if path.is_symlink() or path.is_file():
-        raise InputError(f"{path} is in the way, and is not a submission")
-    if path.exists() and not replacing:
-        raise InputError(
-            f"{path} exists. Add a run to it with --add, replace it with --force, or choose "
-            "another --name"
-        )
-    return Folder(task, path)
+    folder = Folder(task, next(there, root / task.name / slug))
+    if folder.path.is_symlink() or folder.path.is_file():
+        raise InputError(f"{folder.path} is in the way, and is not a submission")
+    if not replacing:
+        _check_new(folder)
+    return folder
 
 
-def earlier_submission(folder: Folder) -> Submission | None:
-    """What the folder holds now, if that is sound."""
-    files = folder.files()[0] if folder.path.exists() else {}
-    return (
-        parse_metadata(files[METADATA].read_bytes(), folder.task)[0] if METADATA in files else None
-    )
-
-
-def doubts(entries: Sequence[Entry], run: Run) -> Iterator[str]:
-    """What passes the check, but is probably a slip."""
-    if run.split == "valid":
-        yield (
-            "This run is on valid, which has a board of its own. For the main board, predict on "
-            "test and submit that with --add."
-        )
-    texts = {
-        one.identity: (one, result.predictions)
-        for entry in entries
-        for one, result in zip(entry.runs, entry.results, strict=True)
-    }
-    own = texts.pop(run.identity)[1]
-    for other, predictions in texts.values():
-        if predictions == own:
-            yield f"These are the same predictions as {other.file}. Check --seed and --budget."
+def stored_fields(folder: Folder) -> dict[str, Any]:
+    """What the entry's metadata says, sound or not, as long as it is TOML."""
+    return tomllib.loads(_stored_text(folder) or "")
 
 
 def run_file(split: str, seed: int, budget: str, partial: bool) -> str:
-    parts = (split, budget.replace("%", "pct"), "partial" * partial, f"seed{seed}")
+    parts = (split, budget.replace("%", "pct"), "partial" if partial else "", f"seed{seed}")
     return ".".join(filter(None, parts)) + ".jsonl"
 
 
 def submit(
     folder: Folder,
     *,
-    texts: Mapping[str, str],
+    result: Result,
     run: Run,
     details: Mapping[str, Any],
     scorer: Scorer,
     add: bool = False,
     force: bool = False,
-) -> list[Entry]:
-    """`details` are fields of `Submission`. Those not given stay as an earlier entry had them."""
-    files, strays = folder.files() if folder.path.exists() else ({}, [])
-    earlier, _, faults = (
-        parse_metadata(files[METADATA].read_bytes(), folder.task)
-        if METADATA in files
-        else (None, [], [])
-    )
-    if strays:
-        raise InputError(f"{strays[0]}. Nothing was changed")
-    if add and faults:
-        raise InputError(f"{folder.problem(METADATA, faults[0])}. Nothing was changed")
-    kept = _kept_runs(earlier, run, details, force) if add and earlier else []
-
-    content = "".join(json_line({"id": id, "summary": text}) for id, text in texts.items()).encode()
-    if len(content) > _GZIP_FROM:
-        content, run = gzip.compress(content, mtime=0), replace(run, file=run.file + ".gz")
-    given: dict[str, Any] = {"date": datetime.date.today(), **details, "runs": (*kept, run)}
-    submission = replace(earlier, **given) if earlier else Submission(**given)
-
-    # Made and checked beside its place, then moved in: a refusal leaves all as it was.
-    parent = next(path for path in folder.path.resolve().parents if path.is_dir())
-    with TemporaryDirectory(prefix=".rocsumm-", dir=parent) as scratch:
-        draft = Path(scratch, "new", folder.path.name)
-        draft.mkdir(parents=True)
-        for name in {README, *(one.file for one in kept)} & files.keys():
-            shutil.copyfile(files[name], draft / name)
-        (draft / run.file).write_bytes(content)
-        (draft / METADATA).write_bytes(submission.to_toml().encode("utf-8", "replace"))
-        verdict = review(Folder(folder.task, draft), scorer)
-        if verdict.problems:
-            lines = [
-                "the entry would not pass the check, so it was not written:",
-                *verdict.problems,
-            ]
-            metadata_only = all(problem.place.endswith(METADATA) for problem in verdict.problems)
-            raise (InputError if metadata_only else CheckFailed)("\n  ".join(map(str, lines)))
-        _move_in(draft, folder.path, Path(scratch, "old"))
-    return verdict.entries
+) -> Submitted:
+    """`details` are fields of `Submission`. Those not given stay as the entry has them."""
+    lines = _lines(result)
+    content = lines
+    if len(lines) > _GZIP_FROM:
+        content, run = gzip.compress(lines, mtime=0), replace(run, file=run.file + ".gz")
+    faults = list(run_faults(run, result, scorer))
+    if len(content) > MAX_PREDICTIONS_BYTES:
+        faults.append(f"gzipped, it is over the limit of {MAX_PREDICTIONS_BYTES >> 20} MB")
+    if faults:
+        raise CheckFailed(_refusal(folder, run.file, faults))
+    change = _Change(folder, run, content, details, add, force)
+    if not folder.path.parent.exists():
+        change.plan()  # so that a refusal leaves not even a folder
+    with transaction.locked(folder):
+        submission, metadata, drop = change.plan()
+        new = next(one for one in submission.runs if one.identity == run.identity)
+        others = [folder.path / one.file for one in submission.runs if one != new]
+        with blame(folder.key):
+            check_entry_size(others, more=len(lines))
+        transaction.commit(folder, new.file, content, metadata, drop)
+        warnings = [*_doubts(new, lines, others), *_unlisted(folder, submission)]
+    return Submitted(submission, warnings)
 
 
-def _kept_runs(earlier: Submission, run: Run, details: Mapping[str, Any], force: bool) -> list[Run]:
-    if details["track"] != earlier.track and not force:
-        raise InputError(f"{earlier.name} is in the {earlier.track} track; use another --name")
-    kept = [one for one in earlier.runs if one.identity != run.identity]
-    if len(kept) < len(earlier.runs) and not force:
+@dataclass(frozen=True)
+class _Change:
+    folder: Folder
+    run: Run
+    content: bytes
+    details: Mapping[str, Any]
+    add: bool
+    force: bool
+
+    def plan(self) -> tuple[Submission, Callable[[str], str], list[str]]:
+        """The entry as it will be, its metadata by the run's file name, and the files that go."""
+        folder, text = self.folder, _stored_text(self.folder)
+        if not (self.add or self.force):
+            _check_new(folder)
+        stored = tomllib.loads(text or "")
+        details = {"date": datetime.date.today(), **self.details}
+        details["name"] = _name(folder, details["name"], stored.get("name"))
+        runs = parse_metadata((text or "").encode(), folder.task)[1]
+        kept = self._kept_runs(stored, runs) if self.add and text else []
+        drop = [r.file for r in runs if r not in kept and not is_input(folder.path / r.file)]
+        file = self._file_name(kept, drop)
+
+        def metadata(name: str) -> str:
+            run = replace(self.run, file=name)
+            if text is None:
+                return Submission(**details, runs=(run,)).to_toml()
+            return edited(text, details, [one.file for one in kept], run)
+
+        written = metadata(file).encode("utf-8", "replace")
+        submission, _, faults = parse_metadata(written, folder.task)
+        if len(written) > MAX_TEXT_BYTES:
+            faults.append(f"it is over the limit of {MAX_TEXT_BYTES >> 10} KB; shorten it")
+        present = folder.files()[0] if kept else {}
+        faults += [
+            f"a run names {r.file}, which is not there" for r in kept if r.file not in present
+        ]
+        if faults or submission is None:
+            raise InputError(_refusal(folder, METADATA, faults))
+        return submission, metadata, drop
+
+    def _kept_runs(self, stored: Mapping[str, Any], runs: Sequence[Run]) -> list[Run]:
+        name, track = self.folder.path.name, stored.get("track")
+        if track in self.folder.task.tracks and self.details["track"] != track and not self.force:
+            raise InputError(f"{name} is in the {track} track; use another --name")
+        if not isinstance(stored.get("runs", []), list) or len(stored.get("runs", ())) > len(runs):
+            text = _stored_text(self.folder) or ""  # a run that is not sound would be dropped
+            raise InputError(
+                _refusal(self.folder, METADATA, parse_metadata(text.encode(), self.folder.task)[2])
+            )
+        kept = [one for one in runs if one.identity != self.run.identity]
+        if len(kept) < len(runs) and not self.force:
+            raise InputError(
+                f"{name} has a run with this split, budget and seed. Give another --seed, "
+                "or replace that run with --add --force"
+            )
+        return kept
+
+    def _file_name(self, kept: Sequence[Run], drop: Sequence[str]) -> str:
+        """The usual one, unless a file that must stay has it."""
+        taken = {one.file for one in kept}
+        for path in self.folder.path.glob("*"):
+            same = path.name == self.run.file and _holds(path, self.content)
+            if not same and (path.name not in drop or not _is_plain_file(path)):
+                taken.add(path.name)
+        return transaction.free_name(self.run.file, taken)
+
+
+def _lines(result: Result) -> bytes:
+    lines = []
+    for id, text in zip(result.ids, result.predictions, strict=True):
+        lines.append(json_line({"id": id, "summary": text}))
+        limits.check_line(lines[-1], f"the summary of {quote(id)}, as JSON,")
+    return "".join(lines).encode()
+
+
+def _check_new(folder: Folder) -> None:
+    if (folder.path / METADATA).exists():
         raise InputError(
-            f"{earlier.name} has a run with this split, budget and seed. Give another --seed, "
-            "or replace that run with --add --force"
+            f"{folder.path} exists. Add a run to it with --add, replace it with --force, or choose "
+            "another --name"
         )
-    return kept
 
 
-def _move_in(draft: Path, target: Path, aside: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        if target.exists():
-            target.rename(aside)
-        draft.rename(target)
-    except BaseException:
-        if aside.exists() and not target.exists():
-            aside.rename(target)
-        raise
+def _stored_text(folder: Folder) -> str | None:
+    """The entry's metadata, which must be TOML for anything in it to be kept."""
+    path = folder.path / METADATA
+    if not (path.exists() or path.is_symlink()):
+        return None
+    files, problems = folder.files()
+    faults = [problem.message for problem in problems if problem.place.endswith(METADATA)]
+    if METADATA in files:
+        with suppress(ValueError, RecursionError):
+            tomllib.loads(text := path.read_bytes().decode("utf-8-sig"))
+            return text
+        faults = parse_metadata(path.read_bytes(), folder.task)[2]
+    raise InputError(_refusal(folder, METADATA, faults))
+
+
+def _name(folder: Folder, given: str, stored: object) -> str:
+    """The entry's name, which must not pass for another row's."""
+    if isinstance(stored, str) and stored.strip():
+        if given == stored or given.lower() == folder.path.name.lower():
+            return stored  # the folder's name is a way to find the entry, and does not rename it
+        if skeleton(given) != skeleton(stored) and not given.isascii():
+            raise InputError(
+                f"{folder.path} holds {quote(stored)}, and {quote(given)} would get the same "
+                "folder; choose another --name"
+            )
+    rows = dict.fromkeys(settings()["systems"], "a built-in system")
+    for path in sorted(folder.path.parent.glob("[!.]*")):
+        if path != folder.path and not path.is_symlink():
+            with suppress(InputError):  # another's broken entry has no row
+                other = stored_fields(Folder(folder.task, path)).get("name")
+                rows |= {other: f"the entry {path}"} if isinstance(other, str) else {}
+    for name, owner in rows.items():
+        if skeleton(name) == skeleton(given):
+            likeness = "is the name" if name == given else f"looks like {quote(name)}, the name"
+            raise InputError(f"{given!a} {likeness} of {owner}; choose another --name")
+    return given
+
+
+def _refusal(folder: Folder, file: str, faults: Sequence[str]) -> str:
+    problems = (str(folder.problem(file, fault)) for fault in faults)
+    return "\n  ".join(["the entry would not pass the check, so nothing was changed:", *problems])
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    same_size = _is_plain_file(path) and path.stat().st_size == len(content)
+    return same_size and path.read_bytes() == content
+
+
+def _doubts(run: Run, lines: bytes, others: Sequence[Path]) -> Iterator[str]:
+    """What passes the check, but is probably a slip."""
+    if run.split == "valid":
+        yield (
+            "This run is on valid, which has a board of its own. For the main board, predict on "
+            "test and submit that with --add."
+        )
+    for path in others:
+        with suppress(InputError), open_unpacked(path) as stream:
+            if stream.read(len(lines) + 1) == lines:
+                yield f"These are the same predictions as {path.name}. Check --seed and --budget."
+
+
+def _unlisted(folder: Folder, submission: Submission) -> Iterator[str]:
+    listed = {METADATA, README, *(run.file for run in submission.runs)}
+    for path in folder.children():
+        if path.name not in listed:
+            yield (
+                f"{path} is not listed in {METADATA}, and was left where it is. Move it out "
+                "before the pull request: the check refuses it."
+            )

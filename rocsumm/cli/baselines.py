@@ -10,7 +10,6 @@ from rocsumm.cli.output import show, show_json, warn
 from rocsumm.systems.baselines import (
     baselines_table,
     check_family,
-    other_splits,
     run_baselines,
     write_baselines,
 )
@@ -23,9 +22,16 @@ from rocsumm.tasks import get_task
 @options.scoring
 @options.novelty
 @click.option("--output-dir", type=options.FOLDER, help="Write <system>.jsonl for each system.")
+@options.force
 @options.output
 def command(
-    family: str, novelty: bool, output_dir: Path | None, as_json: bool, format: str, **given: Any
+    family: str,
+    novelty: bool,
+    output_dir: Path | None,
+    force: bool,
+    as_json: bool,
+    format: str,
+    **given: Any,
 ) -> None:
     """Score the built-in systems, beside the papers' figures.
 
@@ -44,9 +50,8 @@ def command(
     if output_dir:
         warn(
             f"{path} held another split, and now holds {data}."
-            for path in other_splits(baselines, output_dir)
+            for path in write_baselines(baselines, output_dir, force=force)
         )
-        write_baselines(baselines, output_dir)
     warn(data.warnings)
     if as_json:
         show_json({"systems": {name: b.result.to_dict() for name, b in baselines.items()}})

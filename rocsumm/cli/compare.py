@@ -4,7 +4,7 @@ import click
 
 from rocsumm.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.cli import options
-from rocsumm.cli.output import show, show_json, warn, warn_about
+from rocsumm.cli.output import note, show, show_json, warn, warn_about
 from rocsumm.scoring.comparison import compare, comparison_table, gap_table
 from rocsumm.scoring.report import heading
 
@@ -51,7 +51,7 @@ def command(
       rocsumm compare mine.jsonl preds/extract_1.jsonl preds/extract_5.jsonl
     """
     check_standard_input(a, *b, given["references"])
-    benchmark = Benchmark.open(**given, novelty=False)
+    benchmark = Benchmark.open(**given, novelty=False, tell=note)
     results = {name: benchmark.evaluate(file) for name, file in system_names([a, *b]).items()}
     comparisons = compare(
         results, metrics=metric, all_pairs=all_pairs, examples=examples, seed=seed

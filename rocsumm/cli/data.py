@@ -5,9 +5,16 @@ from pathlib import Path
 
 import click
 
-from rocsumm.atomic import json_line, write_jsonl, write_text
+from rocsumm.atomic import (
+    check_folder,
+    has_json_keys,
+    json_line,
+    json_rows,
+    write_files,
+    write_jsonl,
+)
 from rocsumm.cli import options
-from rocsumm.cli.output import note, refuse_overwrite, show, show_json, warn
+from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.data import rocstories
 from rocsumm.data.catalog import fetch_files, stream_split
 from rocsumm.data.export import document_row, example_rows
@@ -18,6 +25,7 @@ from rocsumm.phrases import count
 from rocsumm.tables import Table
 from rocsumm.tasks import TASKS, get_task
 
+_STORY_KEYS = ("id", "text", "sentences")
 _with_references = click.option(
     "--with-references", "--references", is_flag=True, help="Add each example's references."
 )
@@ -154,10 +162,16 @@ def subset(
 @command.command()
 @click.argument("csv", nargs=-1, type=options.SOURCE)
 @click.option("--output", type=options.FOLDER, required=True, help="The folder to write to.")
+@options.force
 @options.data_dir
 @options.output
 def splits(
-    csv: tuple[str, ...], output: Path, data_dir: Path | None, as_json: bool, format: str
+    csv: tuple[str, ...],
+    output: Path,
+    force: bool,
+    data_dir: Path | None,
+    as_json: bool,
+    format: str,
 ) -> None:
     """Split ROCStories into train, valid, test and train95.
 
@@ -170,11 +184,18 @@ def splits(
     files = csv or rocstories.require(Locations.from_environment(data_dir))
     corpus = rocstories.split_stories(files)
     targets = {name: output / f"{name}.jsonl" for name in corpus.splits}
-    for target in targets.values():
-        refuse_overwrite(target, *files)
-    for name, target in targets.items():
-        write_jsonl(target, (document_row(story, sentences=True) for story in corpus.splits[name]))
-    write_text(output / "manifest.json", json.dumps(corpus.describe(), indent=2) + "\n")
+    manifest = output / "manifest.json"
+    check_folder(
+        targets.values(),
+        lambda path: bool(json_rows(path, _STORY_KEYS)) or not path.stat().st_size,
+        force=force,
+    )
+    check_folder([manifest], lambda path: has_json_keys(path, "stories", "splits"), force=force)
+    contents = {
+        target: "".join(json_line(document_row(one, sentences=True)) for one in corpus.splits[name])
+        for name, target in targets.items()
+    }
+    write_files(contents | {manifest: json.dumps(corpus.describe(), indent=2) + "\n"})
     warn(corpus.warnings)
     if corpus.removed:
         note(f"Left out {count(corpus.removed, 'copy', 'copies')} of evaluation stories.")

@@ -22,8 +22,9 @@ from rocsumm.tasks import TASKS
 @click.option(
     "--output", type=options.FOLDER, default="demo", show_default=True, help="Where to write."
 )
+@options.force
 @options.data_dir
-def command(output: Path, data_dir: Path | None) -> None:
+def command(output: Path, force: bool, data_dir: Path | None) -> None:
     """Try everything, with no network.
 
     It uses ROCSumm if that is on disk, and the bundled sample if not.
@@ -48,16 +49,16 @@ def command(output: Path, data_dir: Path | None) -> None:
         baselines = run_baselines(family, benchmark)
         show(baselines_table(baselines, benchmark.split))
         if family != "human":
-            write_baselines(baselines, output / "predictions")
+            write_baselines(baselines, output / "predictions", force=force)
 
     file = output / "predictions" / "first_and_last.jsonl"
     say(f"\n$ rocsumm evaluate {file} --task {task.name}\n")
     show(result_table(benchmark.evaluate(file)))
 
-    _build_site(output, benchmark, data_dir)
+    _build_site(output, benchmark, data_dir, force)
 
 
-def _build_site(output: Path, benchmark: Benchmark, data_dir: Path | None) -> None:
+def _build_site(output: Path, benchmark: Benchmark, data_dir: Path | None, force: bool) -> None:
     split = benchmark.split
     scorer = Scorer(data_dir, loaded={(split.task.name, split.name): benchmark})
     texts = {e.id: max(e.sentences, key=len) for e in split.examples}
@@ -75,6 +76,6 @@ def _build_site(output: Path, benchmark: Benchmark, data_dir: Path | None) -> No
     with TemporaryDirectory() as scratch:
         folder = locate(Path(scratch), split.task, "longest-sentence", replacing=False)
         run = Run(run_file(split.name, 0, "", partial=False), split.name)
-        submit(folder, texts=texts, run=run, details=details, scorer=scorer)
-        built = build_site(Path(scratch), output / "site", scorer)
+        submit(folder, result=benchmark.evaluate(texts), run=run, details=details, scorer=scorer)
+        built = build_site(Path(scratch), output / "site", scorer, force=force)
     say(f"The site is built. Open it in a browser: {built.index.resolve().as_uri()}")

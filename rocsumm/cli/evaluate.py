@@ -6,7 +6,7 @@ import click
 
 from rocsumm.benchmark import Benchmark, check_standard_input
 from rocsumm.cli import options
-from rocsumm.cli.output import refuse_overwrite, show, show_json, warn
+from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.scoring.explain import explain, explain_table
 from rocsumm.scoring.per_example import write_per_example
 from rocsumm.scoring.report import result_table
@@ -45,15 +45,14 @@ def command(
     """Score a file of predictions.
 
     FILE is JSON Lines of {"id": ..., "summary": ...}, or JSON, CSV, TSV, Parquet or plain text,
-    gzipped or not. `-` is standard input.
+    gzipped or not, or a folder. `-` is standard input.
 
     \b
     Example:
       rocsumm evaluate preds.jsonl --split valid --json
     """
-    refuse_overwrite(per_example, file, given["references"])
     check_standard_input(file, given["references"])
-    benchmark = Benchmark.open(**given)
+    benchmark = Benchmark.open(**given, tell=note)
     thresholds = [parse_threshold(text, benchmark.protocol) for text in fail_under]
     result = benchmark.evaluate(file)
     habits = explain(result, benchmark.split, benchmark.engine) if explaining else []

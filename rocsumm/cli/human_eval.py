@@ -10,7 +10,9 @@ from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.data.catalog import load_split
 from rocsumm.data.locations import Locations
 from rocsumm.errors import InputError
+from rocsumm.inputs.reading import Reading
 from rocsumm.inputs.references import read_documents
+from rocsumm.phrases import count
 from rocsumm.ratings.analysis import coverage_warnings, preference_table, preferences
 from rocsumm.ratings.answers import read_answers
 from rocsumm.ratings.batch import write_study
@@ -47,6 +49,7 @@ def command() -> None:
 @click.option("--clip", "clipped", is_flag=True, help="Show only the part that ROUGE scores.")
 @click.option("--collect", is_flag=True, help="Ask people to write summaries, not to rate them.")
 @click.option("--documents", type=options.SOURCE, help="To --collect on your own `id` and `text`.")
+@options.force
 @options.seed
 @options.data
 @options.reading
@@ -59,6 +62,7 @@ def prepare(
     clipped: bool,
     collect: bool,
     documents: str | None,
+    force: bool,
     seed: int,
     **given: Any,
 ) -> None:
@@ -75,16 +79,18 @@ def prepare(
         raise click.UsageError("Give two systems, A and B, or else --collect.")
     secret = {}
     if collect:
-        task, own = get_task(given["task"]), documents or given["references"]
-        if own:
-            texts = read_documents(own, id_field=given["id_field"])
+        task = get_task(given["task"])
+        if own := documents or next(iter(given["references"] or ()), None):
+            reading = Reading(id_field=given["id_field"], source_field=given["source_field"])
+            texts, account = read_documents(own, reading)
+            note(account)
         else:
             locations = Locations.from_environment(given["data_dir"])
             texts = [e.document for e in load_split(task, given["split"], locations).examples]
         shared = writing_study(texts, task, n=n, seed=seed)
     else:
         check_standard_input(*files, given["references"])
-        benchmark = Benchmark.open(**given)
+        benchmark = Benchmark.open(**given, tell=note)
         words = benchmark.protocol.clip_words if clipped else None
         systems = {
             name: {id: clip(text, words) for id, text in _summaries(file, benchmark).items()}
@@ -92,10 +98,9 @@ def prepare(
         }
         shared, answer_key = rating_study(systems, benchmark.split, n=n, seed=seed, raters=raters)
         secret = {key or output / KEY: answer_key.to_json()}
-    write_study(secret | {output / name: content for name, content in shared.items()})
+    write_study([*secret.items(), *((output / n, text) for n, text in shared.items())], force=force)
     page = output / ("write.html" if collect else "rate.html")
     note(f"Send {page} to {raters} people. It works offline.")
-    note(f"On Mechanical Turk, use {output / 'template.html'} with {output / 'batch.csv'}.")
     for path in secret:
         note(f"Keep {path} from the raters: it says which system is which.")
 
@@ -121,7 +126,7 @@ def analyze(
 ) -> None:
     """Unblind ratings, and test which system people prefer.
 
-    RESULTS are the files that the rating page saves, or Mechanical Turk's batch results.
+    RESULTS are the files that the rating page saves, or results in Mechanical Turk's layout.
 
     \b
     Example:
@@ -132,6 +137,9 @@ def analyze(
         raise InputError(f"there is no {beside}; name the study's key with --key")
     keys = [Key.read(path) for path in dict.fromkeys(key_files or [beside])]
     answers = read_answers(results, keys)
+    raters = {rater for item in answers.ratings.values() for rater in item}
+    total = sum(map(len, answers.ratings.values()))
+    note(f"Read {count(total, 'rating')} by {count(len(raters), 'rater')}.")
     found = [preference for key in keys for preference in preferences(key, answers)]
     warnings = answers.warnings + [text for key in keys for text in coverage_warnings(key, answers)]
     warn(warnings)

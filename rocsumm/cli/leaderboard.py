@@ -36,9 +36,15 @@ def command() -> None:
 @click.option("--output", type=options.FOLDER, default="site", show_default=True, help="The site.")
 @click.option("--strict", is_flag=True, help="Fail if data is absent or a submission is refused.")
 @click.option("--repository", metavar="URL", default="", help="Where pull requests go.")
+@options.force
 @options.data_dir
 def build(
-    submissions: Path | None, output: Path, strict: bool, repository: str, data_dir: Path | None
+    submissions: Path | None,
+    output: Path,
+    strict: bool,
+    repository: str,
+    force: bool,
+    data_dir: Path | None,
 ) -> None:
     """Rescore every submission and baseline, and write the site.
 
@@ -46,7 +52,9 @@ def build(
     Example:
       rocsumm leaderboard build --submissions submissions --output site
     """
-    built = build_site(submissions, output, Scorer(data_dir), strict=strict, repository=repository)
+    built = build_site(
+        submissions, output, Scorer(data_dir), strict=strict, repository=repository, force=force
+    )
     warn(built.warnings)
     say(
         f"Built the site with {count(built.entries, 'submitted entry', 'submitted entries')}. "

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from rocsumm import __version__
+from rocsumm.atomic import protecting_inputs
 from rocsumm.cli.output import complain
 from rocsumm.errors import CheckFailed, RocsummError
 
@@ -49,7 +50,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with protecting_inputs():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when `head` has read enough
         except (RocsummError, OSError) as error:

@@ -5,7 +5,7 @@ import click
 
 from rocsumm.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.cli import options
-from rocsumm.cli.output import refuse_overwrite, show, show_json, warn
+from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.scoring.abstraction import REFERENCES, Abstraction, abstraction, abstraction_table
 from rocsumm.scoring.pitfalls import pitfalls
 from rocsumm.systems.published import cited_overlap
@@ -27,8 +27,7 @@ def command(
       rocsumm novelty mine.jsonl --task cnndm --plot overlap.png
     """
     check_standard_input(*files, given["references"])
-    refuse_overwrite(plot, *files, given["references"])
-    benchmark = Benchmark.open(**given)
+    benchmark = Benchmark.open(**given, tell=note)
     split, systems = benchmark.split, {}
     warn(split.warnings)
     for name, file in system_names(files, taken=[REFERENCES]).items():

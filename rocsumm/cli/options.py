@@ -97,20 +97,53 @@ novelty = click.option(
     "--novelty/--no-novelty", default=True, help="Whether to count n-grams that the source lacks."
 )
 
+force = click.option(
+    "--force", is_flag=True, help="Also replace files in the folder that it did not write."
+)
+
+id_field = click.option("--id-field", metavar="NAME", help="The field that holds the id.")
+source_field = click.option(
+    "--source-field", metavar="NAME", help="The field that holds the text to be summarized."
+)
 fields = group(
-    click.option("--text-field", metavar="NAME", help="The field that holds the summary."),
-    click.option("--id-field", metavar="NAME", help="The field that holds the id."),
     click.option(
-        "--strip-markers", is_flag=True, help="Remove <n>, <t>, </s>, <pad> and the like."
+        "--text-field",
+        metavar="NAME",
+        help="The field that holds the summary. Every field option takes a path, such as a.0.b.",
+    ),
+    id_field,
+    click.option(
+        "--strip-markers",
+        is_flag=True,
+        help="Remove reasoning blocks, and sentence, chat and subword markers.",
     ),
 )
+
+
+def _files(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> object:
+    if not paths:
+        return None
+    from rocsumm.inputs.references import Files
+
+    return Files(paths)
+
+
 reading = group(
     click.option(
         "--references",
         type=SOURCE,
         metavar="FILE",
-        help="Use your own references; --task still picks the protocol.",
+        multiple=True,
+        callback=_files,
+        help="Use your own references; --task still picks the protocol. Repeat it for more.",
     ),
+    click.option(
+        "--reference-field",
+        metavar="NAME",
+        multiple=True,
+        help="The field of --references that holds one. Repeat it for more.",
+    ),
+    source_field,
     fields,
     click.option("--allow-missing", is_flag=True, help="Score ids that have no prediction as 0."),
 )

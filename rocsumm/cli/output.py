@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from rocsumm import escaping
-from rocsumm.errors import InputError
 from rocsumm.tables import Table
 
 if TYPE_CHECKING:
@@ -45,9 +43,3 @@ def show_json(value: object) -> None:
 
 def show(*tables: Table, format: str = "text") -> None:
     click.echo("\n".join(table.render(format) for table in tables), nl=False)
-
-
-def refuse_overwrite(output: Path | None, *inputs: str | Path | None) -> None:
-    for source in map(Path, filter(None, inputs)):
-        if output and output.is_file() and source.exists() and output.samefile(source):
-            raise InputError(f"{output} is also an input; write to another file")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from rocsumm.atomic import append_text
 from rocsumm.board.scorer import Scorer
 from rocsumm.board.verdict import check as check_submissions
 from rocsumm.cli import options
@@ -45,8 +46,7 @@ def check(
     """
     verdict = check_submissions(folder, Scorer(data_dir), base)
     if summary:
-        with summary.open("a", encoding="utf-8") as stream:
-            stream.write(verdict.to_markdown())
+        append_text(summary, verdict.to_markdown())
     if as_json:
         show_json(verdict.to_dict())
     elif format == "markdown":

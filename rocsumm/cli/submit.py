@@ -6,12 +6,11 @@ import click
 from rocsumm.benchmark import Benchmark
 from rocsumm.board.scorer import Scorer
 from rocsumm.board.submission import LOW_RESOURCE, METADATA, Run
-from rocsumm.board.submit import doubts, earlier_submission, locate, run_file, submit
+from rocsumm.board.submit import locate, run_file, stored_fields, submit
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.data.subsets import Budget, draw
 from rocsumm.errors import DataError, InputError
-from rocsumm.inputs.predictions import OR_ALLOW_MISSING
 from rocsumm.scoring.report import result_table
 from rocsumm.tasks import TASKS, Task, get_task
 
@@ -75,35 +74,29 @@ def command(file: str, add: bool, force: bool, as_json: bool, **given: Any) -> N
     task, scorer = get_task(given["task"]), Scorer(given["data_dir"])
     name = given["name"] or _needed("--name", click.STRING, file)
     folder = locate(given["submissions"], task, name, replacing=add or force)
-    earlier = earlier_submission(folder)
-    track = given["track"] or (earlier.track if earlier else "")
+    track = given["track"] or stored_fields(folder).get("track")
     track = track or _needed("--track", click.Choice(task.tracks), file)
     reading = ("task", "split", "data_dir", "text_field", "id_field", "strip_markers")
-    benchmark = Benchmark.open(**{key: given[key] for key in reading})
-    scorer.loaded[task.name, benchmark.split.name] = benchmark
-    try:
-        predictions = benchmark.read(file)
-    except InputError as error:
-        raise InputError(str(error).replace(OR_ALLOW_MISSING, "")) from None
+    benchmark = Benchmark.open(**{key: given[key] for key in reading}, tell=note)
+    result = benchmark.score(benchmark.read(file, whole=True))
     run = _run(task, track, file, given, scorer)
-    details = _details(given, ask=_can_ask(file) and not folder.path.exists())
-    entries = submit(
+    details = _details(given, ask=_can_ask(file) and not (folder.path / METADATA).exists())
+    submitted = submit(
         folder,
-        texts=predictions.texts,
+        result=result,
         run=run,
         details={"name": name, "track": track, **details},
         scorer=scorer,
         add=add,
         force=force,
     )
-    result = benchmark.score(predictions)
-    warn([*result.warnings, *doubts(entries, run)])
+    warn([*result.warnings, *submitted.warnings])
     if as_json:
         show_json({**result.to_dict(), "folder": str(folder.path)})
     else:
         show(result_table(result))
     note(f"\nWrote {folder.path}. Complete its {METADATA}, commit it, and open a pull request.")
-    if absent := [key for key in _QUESTIONS if getattr(entries[0].submission, key) in ("", None)]:
+    if absent := [key for key in _QUESTIONS if getattr(submitted.submission, key) in ("", None)]:
         note(f"Not declared yet: {', '.join(absent)}.")
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from rocsumm.data import annotated, cnndm, rocstories, sample
 from rocsumm.data.articles import read_examples
 from rocsumm.data.locations import Locations
-from rocsumm.data.origins import origin_of
 from rocsumm.documents import Example, Split
 from rocsumm.tasks import Task
 
-__all__ = ["count_examples", "fetch_files", "find_files", "load_split", "origin_of", "stream_split"]
+__all__ = ["count_examples", "fetch_files", "find_files", "load_split", "stream_split"]
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def download(urls: Sequence[str], target: Path, sha256: str) -> None:
 
 def _install(draft: Path, target: Path) -> None:
     try:
-        with atomic_file(target) as stream:
+        with atomic_file(target, state=True) as stream:
             stream.write(draft.read_bytes())
     except InputError as error:
         raise DataError(f"{error}. Set ROCSUMM_CACHE to a folder that you can write") from None

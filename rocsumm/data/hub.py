@@ -26,6 +26,6 @@ def download_split(split: str, folder: Path) -> list[Path]:
     if (found := count_rows(files)) != expected:
         raise DataError(f"the download of cnndm {split} has {found:,} rows, not {expected:,}")
     for file, name in zip(files, names, strict=True):
-        with file.open("rb") as content, atomic_file(folder / name) as copy:
+        with file.open("rb") as content, atomic_file(folder / name, state=True) as copy:
             shutil.copyfileobj(content, copy)
     return [folder / name for name in names]

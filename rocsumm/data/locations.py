@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocsumm.atomic import protect
 from rocsumm.errors import DataError
 
 DataDir = str | os.PathLike[str] | None
@@ -38,6 +39,7 @@ class Locations:
         for folder in self.candidates(corpus):
             for pattern in patterns:
                 if files := sorted(path for path in folder.glob(pattern) if path.is_file()):
+                    protect(*files)
                     return files
         return []
 

@@ -2,30 +2,33 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from rocsumm.data import sample
+from rocsumm.data import articles, cnndm, sample
+from rocsumm.data.locations import Locations
 from rocsumm.data.manifests import pinned
 from rocsumm.documents import Split
+from rocsumm.errors import DataError
 
 
-def origin_of(ids: Sequence[str], scored: Split) -> str:
-    """Say which split holds these ids. Needs no data on disk."""
+def origin_of(ids: Sequence[str], scored: Split, locations: Locations) -> str:
+    """Say which split holds these ids. Downloads nothing."""
     wanted = {id.lower() for id in ids}
-    homes = {
-        ("rocsumm", "test"): pinned("rocsumm", "test.ids"),
-        ("rocsumm", "valid"): pinned("rocsumm", "valid.ids"),
-        ("cnndm", "test-500"): pinned("cnndm", "test-500.ids"),  # before test, to win a tie
-        ("cnndm", "test"): pinned("cnndm", "test.ids"),
-        ("sample", "test"): tuple(example.id for example in sample.read()),
-    }
+    homes, news = _pinned_splits(), _are_news(wanted)
+    if news:  # the ids of its validation split are known only from a copy
+        with suppress(DataError):
+            homes["cnndm", "valid"] = tuple(articles.read_ids(cnndm.find("valid", locations)))
     (task, split), members = max(homes.items(), key=lambda home: len(wanted.intersection(home[1])))
     if found := len(wanted.intersection(members)):
         share = "They belong" if found == len(wanted) else f"{found:,} of them belong"
         if task == scored.task.name and split.startswith(scored.name):
             return f"{share} to {scored}, but the copy of it on this machine lacks them."
         return f"{share} to {task} {split}: use --task {task} --split {split}."
-    if all(re.fullmatch("[0-9a-f]{40}", id) for id in wanted):
-        return "They look like cnndm ids of another split: try --task cnndm --split valid."
+    if news:
+        return (
+            "They look like cnndm ids, but are not in its test split, nor in a validation split "
+            "on this machine. The official id is the SHA-1 of the article's address."
+        )
     if all(id.isdigit() for id in wanted):
         return (
             "They look like row numbers: use the ids that `rocsumm data export` gives, or for "
@@ -39,3 +42,22 @@ def smaller_split(ids: Sequence[str], scored: Split) -> str:
     if scored.task.name == "cnndm" and set(ids) == set(pinned("cnndm", "test-500.ids")):
         return "Those given are exactly test-500: use --split test-500."
     return ""
+
+
+def is_a_split(ids: set[str]) -> bool:
+    """Whether these are all the ids of a built-in split, or of some copy of CNN/DailyMail."""
+    return bool(ids) and (_are_news(ids) or ids in map(set, _pinned_splits().values()))
+
+
+def _are_news(ids: set[str]) -> bool:
+    return all(re.fullmatch("[0-9a-f]{40}", id) for id in ids)
+
+
+def _pinned_splits() -> dict[tuple[str, str], tuple[str, ...]]:
+    return {
+        ("rocsumm", "test"): pinned("rocsumm", "test.ids"),
+        ("rocsumm", "valid"): pinned("rocsumm", "valid.ids"),
+        ("cnndm", "test-500"): pinned("cnndm", "test-500.ids"),  # before test, to win a tie
+        ("cnndm", "test"): pinned("cnndm", "test.ids"),
+        ("sample", "test"): tuple(example.id for example in sample.read()),
+    }

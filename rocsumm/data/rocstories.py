@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -111,12 +111,17 @@ def _read(files: Sequence[str | Path]) -> dict[str, Document]:
     return stories
 
 
-def _stories(records: Iterator[Record]) -> Iterator[tuple[str, Document]]:
+def _stories(records: Iterable[Record]) -> Iterator[tuple[str, Document]]:
     columns: dict[tuple[str, ...], list[list[str]]] = {}
     for record in records:
         names = tuple(record.fields)
         if names not in columns:
             columns[names] = [matching(names, (sentence,)) for sentence in _SENTENCES]
+            if matching(names, ("InputSentence1",)):
+                raise InputError(
+                    "it is the Story Cloze Test, whose stories have four sentences and two "
+                    "endings. Give the ROCStories files, which the same form gives out"
+                )
         id = _SCHEMA.id_of(record)
         if id is None or any(len(found) != 1 for found in columns[names]):
             raise InputError(

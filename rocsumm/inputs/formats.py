@@ -3,12 +3,18 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from rocsumm.errors import blame
-from rocsumm.inputs.delimited import delimited_records, find_layout
+from rocsumm.inputs.delimited import delimited_records
+from rocsumm.inputs.fairseq import fairseq_records, looks_like_fairseq
+from rocsumm.inputs.folders import folder_records
 from rocsumm.inputs.json_files import json_records, looks_like_json
-from rocsumm.inputs.records import Record, Schema
+from rocsumm.inputs.layout import LayoutSearch
+from rocsumm.inputs.paths import with_paths
+from rocsumm.inputs.records import Record, Records, Schema
+from rocsumm.inputs.saved_dataset import dataset_records, is_saved_dataset
 from rocsumm.inputs.structures import python_records
 from rocsumm.inputs.text import TextFile
 from rocsumm.inputs.unpacking import open_unpacked, starts_with
@@ -26,32 +32,51 @@ def source_name(source: object, otherwise: str) -> str:
 
 
 @contextmanager
-def open_records(source: object, schema: Schema, what: str) -> Iterator[Iterator[Record]]:
+def open_records(source: object, schema: Schema, what: str) -> Iterator[Records]:
     """The records of a path or a Python object. Input errors inside the block name the source."""
-    with blame(source_name(source, what)):
-        if not isinstance(source, str | os.PathLike):
-            yield python_records(source, schema)
-            return
-        with open_unpacked(source) as stream:
-            if starts_with(stream, b"PAR1"):
-                from rocsumm.inputs.parquet import parquet_records
-
-                yield parquet_records(stream)
-            else:
-                yield _text_records(TextFile(stream), schema)
+    with blame(source_name(source, what)), ExitStack() as stack:
+        records = _records(source, schema, stack)
+        if schema.paths:
+            records = Records(records.form, (with_paths(one, schema.paths) for one in records))
+        yield records
 
 
-def _text_records(file: TextFile, schema: Schema) -> Iterator[Record]:
+def _records(source: object, schema: Schema, stack: ExitStack) -> Records:
+    if not isinstance(source, str | os.PathLike):
+        return Records(f"a {type(source).__name__}", python_records(source, schema))
+    if source not in ("-", "") and os.path.isdir(folder := Path(source).expanduser()):  # noqa: PTH112
+        if is_saved_dataset(folder):
+            return Records("a saved data set", dataset_records(folder))
+        return Records("a folder with a file for each example", folder_records(folder, schema))
+    stream = stack.enter_context(open_unpacked(source))
+    if starts_with(stream, b"PAR1"):
+        from rocsumm.inputs.arrow import parquet_records
+
+        return Records("Parquet", parquet_records(stream))
+    if starts_with(stream, b"ARROW1") or starts_with(stream, b"\xff\xff\xff\xff"):
+        from rocsumm.inputs.arrow import arrow_records
+
+        return Records("Arrow", arrow_records(stream))
+    return _text_records(TextFile(stream), schema)
+
+
+def _text_records(file: TextFile, schema: Schema) -> Records:
     if looks_like_json(file.head):
         return json_records(file, schema)
-    if layout := find_layout(file, schema):
-        return delimited_records(file, layout, schema)
+    search = LayoutSearch(file, schema)
+    layout = search.known()
+    if not layout and looks_like_fairseq(file, schema):
+        return Records("fairseq's output", fairseq_records(file))
+    if layout := layout or search.guessed():
+        form = "TSV" if layout.delimiter == "\t" else "CSV"
+        return Records(form, delimited_records(file, layout, schema))
     # JSON Lines may hold bare strings, whose escapes must not be scored as words.
     quoted = all(_json_string(line) is not None for _, line in file.lines() if line.strip())
-    return (
+    lines = (
         Record(f"line {number}", value=(_json_string(line) or "") if quoted else line)
         for number, line in file.lines()
     )
+    return Records("JSON Lines" if quoted else "plain text", lines)
 
 
 def _json_string(line: str) -> str | None:

@@ -3,12 +3,12 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Iterator
+from typing import Any
 
 from rocsumm.errors import InputError
 from rocsumm.inputs import limits
-from rocsumm.inputs.records import Record, Schema
+from rocsumm.inputs.records import Record, Records, Schema
 from rocsumm.inputs.structures import Entry, item_record, mapping_records
 from rocsumm.inputs.text import TextFile
 from rocsumm.phrases import quote
@@ -17,162 +17,136 @@ from rocsumm.phrases import quote
 _OPENING = re.compile(
     r"""\s*(?:\{\s*(?:["'}\u201c]|\w+\s*:|$)|\[\s*(?:[\[\]{"']|(?:null|NaN|[-\d.]+)\s*,|$))"""
 )
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
-_WHOLE_TOKENS = re.compile(rf'(?:[^"]++|{_STRING.pattern})*+', re.DOTALL)
-_BRACKET = re.compile(r"[\[\]{}]")
-# Between entries there may be comments, and the fence of a Markdown code block.
+# Between values there may be comments, and the fence of a Markdown code block.
 _SPACE = re.compile(r"(?:[\s\ufeff\x1a]++|(?:#|//|```)[^\r\n]*+)*+")
+
+Pairs = list[tuple[str, object]]
 
 
 def looks_like_json(head: str) -> bool:
-    return _OPENING.match(_content(head)) is not None
+    return _OPENING.match(head, _skip(head, 0)) is not None
 
 
-def _content(text: str) -> str:
-    return _SPACE.sub("", text, count=1)
-
-
-def json_records(file: TextFile, schema: Schema) -> Iterator[Record]:
+def json_records(file: TextFile, schema: Schema) -> Records:
     if _is_json_lines(file):
-        for number, line in file.lines():
-            if _content(line):
-                yield item_record(f"line {number}", _parse_line(line, number), schema)
-    else:
-        # json.dump puts a whole corpus on one line, so here the line limit applies to each value.
-        _check_limits(file.chunks(), 1)
-        yield from _Document("".join(file.chunks()).replace(file.newline, "\n")).records(schema)
+        return Records("JSON Lines", _line_records(file, schema))
+    return Records("JSON", _document_records(file, schema))
+
+
+def _skip(text: str, at: int) -> int:
+    space = _SPACE.match(text, at)
+    return space.end() if space else at
 
 
 def _is_json_lines(file: TextFile) -> bool:
-    first, _, rest = _content(file.head).rstrip().partition(file.newline)
-    if not rest:
-        return False
+    first, _, rest = file.head[_skip(file.head, 0) :].rstrip().partition(file.newline)
     try:
-        _parse_line(first, 1)
-    except InputError:
+        json.loads(first, strict=False)
+    except RecursionError:
+        raise _too_deep(1) from None
+    except ValueError:
         return False
-    return True
+    return bool(rest)
 
 
-def _parse_line(line: str, number: int) -> object:
-    if line.count("[") + line.count("{") > limits.MAX_DEPTH:
-        _check_limits([line], number)
-    try:
-        return _DECODER.decode(line.strip())
-    except ValueError as error:
-        raise _invalid(error, number) from None
+def _line_records(file: TextFile, schema: Schema) -> Iterator[Record]:
+    decoder = _Decoder()
+    for number, line in file.lines():
+        for _, value in decoder.values(line, number):
+            decoder.refuse_repeats(number)
+            yield item_record(f"line {number}", value, schema)
 
 
-def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {quote(key)} appears twice in one object")
-    return result
+def _document_records(file: TextFile, schema: Schema) -> Iterator[Record]:
+    """One value, or several in a row, as in JSON Lines that were written with an indent."""
+    _check_size(file)
+    decoder = _Decoder()
+    for line, value in decoder.values("".join(file.chunks()).replace(file.newline, "\n"), 1):
+        if isinstance(value, dict):
+            pairs = decoder.pairs_of(value)  # an id that comes twice is a duplicate, not a typo
+            decoder.refuse_repeats(line)
+            entries = [Entry(f"entry {n}", *pair) for n, pair in enumerate(pairs, 1)]
+            yield from mapping_records(entries, schema, f"line {line}")
+        elif isinstance(value, list):
+            decoder.refuse_repeats(line)
+            yield from (item_record(f"entry {n}", item, schema) for n, item in enumerate(value, 1))
+        else:
+            raise InputError(f"line {line} is {quote(value)}, not a JSON object or list")
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, strict=False)
+def _check_size(file: TextFile) -> None:
+    """Refuse countless values or an endless one before the parser builds them."""
+    values, unbroken = 0, 0
+    for chunk in file.chunks():
+        values += (marks := sum(map(chunk.count, ",[{")))
+        unbroken = 0 if marks else unbroken + len(chunk)
+        limits.check_value_size(unbroken, "a value")
+        if values > limits.MAX_JSON_VALUES:
+            raise InputError(
+                f"it is over the limit of {limits.MAX_JSON_VALUES:,} values in one JSON "
+                "document, counted by its commas and brackets; use JSON Lines"
+            )
 
 
-def _invalid(error: ValueError, line: int) -> InputError:
-    if not isinstance(error, json.JSONDecodeError):
-        return InputError(f"line {line}: {error}")
+class _Decoder:
+    """`json`, which by itself keeps the last of two equal keys and says nothing."""
+
+    def __init__(self) -> None:
+        self._json = json.JSONDecoder(object_pairs_hook=self._object, strict=False)
+        self._repeating: list[tuple[object, Pairs]] = []
+
+    def values(self, text: str, line: int) -> Iterator[tuple[int, Any]]:
+        """Each value in the text, with the line that it starts on."""
+        counted, at = 0, _skip(text, 0)
+        while at < len(text):
+            line, counted = line + text.count("\n", counted, at), at
+            try:
+                value, end = self._json.raw_decode(text, at)
+            except RecursionError:
+                raise _too_deep(line) from None
+            except json.JSONDecodeError as error:
+                raise _invalid(error, line + text.count("\n", at, error.pos)) from None
+            except ValueError as error:  # a number of thousands of digits
+                raise InputError(f"line {line}: {error}") from None
+            brackets = text.count("[", at, end) + text.count("{", at, end)
+            if brackets > limits.MAX_DEPTH and _depth(value) > limits.MAX_DEPTH:
+                raise _too_deep(line)
+            yield line, value
+            at = _skip(text, end)
+
+    def pairs_of(self, outermost: dict[str, object]) -> Pairs:
+        if self._repeating and self._repeating[-1][0] is outermost:
+            return self._repeating.pop()[1]
+        return list(outermost.items())
+
+    def refuse_repeats(self, line: int) -> None:
+        if self._repeating:
+            [(key, _)] = Counter(key for key, _ in self._repeating[0][1]).most_common(1)
+            raise InputError(f"line {line}: the key {quote(key)} appears twice in one object")
+
+    def _object(self, pairs: Pairs) -> dict[str, object]:
+        result = dict(pairs)
+        if len(result) < len(pairs):
+            self._repeating.append((result, pairs))
+        return result
+
+
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while nested := [one for one in level if isinstance(one, list | dict)]:
+        depth += 1
+        level = [x for one in nested for x in (one.values() if isinstance(one, dict) else one)]
+    return depth
+
+
+def _too_deep(line: int) -> InputError:
+    return InputError(f"line {line}: nesting is over the limit of {limits.MAX_DEPTH} levels")
+
+
+def _invalid(error: json.JSONDecodeError, line: int) -> InputError:
     found = error.doc[error.pos : error.pos + 24]
     where = f"at {quote(found)}" if found else "at the end; is it cut short?"
     hint = ". Write it with json.dumps, not str() or print()" if found.startswith("'") else ""
     return InputError(
         f"line {line} is not valid JSON: {error.msg.removesuffix(' at')} {where}{hint}"
     )
-
-
-def _check_limits(chunks: Iterable[str], line: int) -> None:
-    """Refuse deep nesting, huge strings and countless values before the parser builds them."""
-    depth, values, pending = 0, 0, ""
-    for chunk in chunks:
-        text = pending + chunk
-        whole = _WHOLE_TOKENS.match(text)
-        end = whole.end() if whole else 0
-        if pending and (string := _STRING.match(text)):  # only these outgrow a chunk
-            limits.check_line(string[0], f"line {line}")
-        skeleton = _STRING.sub("", text[:end])
-        steps = (1 if bracket in "[{" else -1 for bracket in _BRACKET.findall(skeleton))
-        depths = list(accumulate(steps, initial=depth))
-        if max(depths) > limits.MAX_DEPTH:
-            index = next(i for i, reached in enumerate(depths) if reached > limits.MAX_DEPTH)
-            line += "".join(_BRACKET.split(skeleton, index)[:index]).count("\n")
-            raise InputError(f"line {line}: nesting is over the limit of {limits.MAX_DEPTH} levels")
-        values += skeleton.count(",") + len(depths) // 2
-        if values > limits.MAX_JSON_VALUES:
-            raise InputError(
-                f"it is over the limit of {limits.MAX_JSON_VALUES:,} values in one JSON "
-                "document; use JSON Lines"
-            )
-        depth, pending, line = depths[-1], text[end:], line + text.count("\n", 0, end)
-        limits.check_line(pending, f"line {line}")
-
-
-class _Document:
-    """Steps through the outermost list or object, to know each entry's line and keep repeats."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._at = 0
-        self._line = 1
-
-    def records(self, schema: Schema) -> Iterator[Record]:
-        while opening := self._peek():  # several in a row: JSON Lines written with an indent
-            start = self._at
-            if opening == "[":
-                for entry in self._entries("]"):
-                    yield item_record(entry.place, entry.value, schema)
-            elif opening == "{":
-                line, entries = self._line, list(self._entries("}"))
-                if schema.id_fields(str(e.key) for e in entries if isinstance(e.value, str | int)):
-                    entries = [entry._replace(place=f"line {line}") for entry in entries]
-                    if self._peek():
-                        limits.check_line(self._text[start : self._at], f"line {line}")
-                yield from mapping_records(entries, schema)
-            else:
-                raise self._error("Expecting an object or a list")
-
-    def _entries(self, closing: str) -> Iterator[Entry]:
-        self._advance(self._at + 1)
-        number = 0
-        while self._peek() != closing:
-            number += 1
-            place, key = f"line {self._line} (entry {number})", None
-            if closing == "}":
-                if self._peek() != '"':
-                    raise self._error("Expecting a name in double quotes")
-                key = self._value()
-                self._expect(":")
-            yield Entry(place, key, self._value())
-            if self._peek() != closing:
-                self._expect(",")
-        self._advance(self._at + 1)
-
-    def _value(self) -> object:
-        self._peek()
-        try:
-            value, end = _DECODER.raw_decode(self._text, self._at)
-        except ValueError as error:
-            raise _invalid(error, getattr(error, "lineno", self._line)) from None
-        self._advance(end)
-        return value
-
-    def _expect(self, mark: str) -> None:
-        if self._peek() != mark:
-            raise self._error(f"Expecting '{mark}'")
-        self._advance(self._at + 1)
-
-    def _peek(self) -> str:
-        if space := _SPACE.match(self._text, self._at):
-            self._advance(space.end())
-        return self._text[self._at : self._at + 1]
-
-    def _advance(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
-
-    def _error(self, message: str) -> InputError:
-        return _invalid(json.JSONDecodeError(message, self._text, self._at), self._line)

@@ -2,14 +2,48 @@
 
 import re
 
-_BREAK = r"<n>|<q>|</t>|\\n"
-_FILLER = r"<t>|</?s>|<pad>|<\|endoftext\|>|\[(?:PAD|CLS|SEP)\]|\x1b\[[\d;]*m"
-MARKER = re.compile(f"{_BREAK}|{_FILLER}")
+_THOUGHT = "(?:think|thinking|thought|reasoning)"
+_OPEN = rf"<{_THOUGHT}>|\[THINK\]|<\|channel\|>analysis"
+_CLOSE = rf"</{_THOUGHT}>|\[/THINK\]|<\|channel\|>final"
+# A chat template may hold the opening tag, and a length limit may cut off the closing one.
+_REASONING = re.compile(rf"(?:{_OPEN}).*?(?:{_CLOSE}|\Z)|\A(?:(?!{_OPEN}).)*?(?:{_CLOSE})", re.S)
+_BREAK = re.compile(r"<n>|<q>|</t>|\[X_SEP\]|\\n")
+_ROLE = r"(?:assistant|model|user|system)\b"
+_FILLER = re.compile(
+    rf"<\|start_header_id\|>{_ROLE}|(?:<\|im_start\|>|<\|start\|>|<start_of_turn>){_ROLE}"
+    r"|<[|\uff5c][\w.\u2581-]{1,40}[|\uff5c]>|<(?:start|end)_of_turn>|<extra_id_\d+>"
+    r"|<t>|</?s>|<(?:pad|bos|eos)>|\[(?:PAD|CLS|SEP|/?INST)\]|\x1b\[[\d;]*m"
+)
+_INSIDE_WORD = re.compile(r"(?<=\S)@@(?: |$)|(?<=\w) ##(?=[^\W_])")  # BPE, and WordPiece
+# SentencePiece, and byte-level BPE. The second is also a Maltese letter, so one is not enough.
+_WORD_STARTS = {"\u2581": 1, "\u0120": 3}
+_TAG = re.compile("|".join([_OPEN, _CLOSE, _BREAK.pattern, _FILLER.pattern]))
+_SIGNS = ("<", "[", "\\", "@@", "##", *_WORD_STARTS)
+
+
+def markers_in(text: str) -> list[str]:
+    if not any(sign in text for sign in _SIGNS):  # far quicker than the patterns
+        return []
+    starts = [mark for mark in _word_starts(text) for _ in range(text.count(mark))]
+    return [*_TAG.findall(text), *map(str.strip, _INSIDE_WORD.findall(text)), *starts]
+
+
+def without_tags(text: str) -> str:
+    """What a reasoning block holds stays."""
+    return _TAG.sub(" ", text)
 
 
 def without_markers(text: str) -> str:
-    """Turn sentence markers into line breaks, and drop the others."""
-    if not MARKER.search(text):
+    """Drop reasoning and tags, join subwords, and turn sentence markers into line breaks."""
+    if not markers_in(text):
         return text
-    lines = re.sub(_FILLER, " ", re.sub(_BREAK, "\n", text)).split("\n")
-    return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+    text = _FILLER.sub(" ", _BREAK.sub("\n", _REASONING.sub(" ", text)))
+    text = _INSIDE_WORD.sub("", without_tags(text))
+    for mark in _word_starts(text):
+        text = text.replace(" ", "").replace(mark, " ").replace("\u010a", "\n")
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+
+
+def _word_starts(text: str) -> list[str]:
+    outside = without_tags(text) if "\u2581" in text else text  # some chat tags hold one
+    return [mark for mark, least in _WORD_STARTS.items() if outside.count(mark) >= least]

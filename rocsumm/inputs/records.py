@@ -1,7 +1,7 @@
 """The shape that every file format is reduced to, and the field names that give it meaning."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -22,6 +22,18 @@ class Record:
     key: object = None
     """The id, where the layout gives it: the key of a mapping, or the first of two cells."""
     value: object = None
+
+
+@dataclass(frozen=True)
+class Records:
+    """A source's records, to be read once."""
+
+    form: str
+    """Such as `JSON Lines`."""
+    rows: Iterator[Record]
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.rows
 
 
 @lru_cache(maxsize=1024)
@@ -47,6 +59,13 @@ class Schema:
     id_names: tuple[str, ...] = ID_NAMES
     known_ids: Collection[str] = ()
     """The ids that are expected, in lower case."""
+    named: tuple[str, ...] = ()
+    """The fields that the user named."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Those that may lead into a record, or pick an item of a list."""
+        return tuple(name for name in self.named if "." in name or name.lstrip("-").isdigit())
 
     def is_id(self, value: object) -> bool:
         text = (plain_id(value) or "").lower()

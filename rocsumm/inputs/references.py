@@ -1,149 +1,191 @@
 """Read a user's own references, to score data that is not ours by one of our protocols."""
 
-import html
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from rocsumm.documents import Document, Example, Split
-from rocsumm.errors import InputError
-from rocsumm.inputs import turk
-from rocsumm.inputs.formats import open_records
-from rocsumm.inputs.markers import without_markers
-from rocsumm.inputs.records import ID_NAMES, Record, Schema, listed, matching, plain_name
-from rocsumm.inputs.values import as_list, as_summary, as_text
-from rocsumm.phrases import quote
+from rocsumm.errors import InputError, blame
+from rocsumm.inputs import collected
+from rocsumm.inputs.formats import open_records, source_name
+from rocsumm.inputs.reading import Reading, Summaries, in_fields
+from rocsumm.inputs.records import ID_NAMES, Record, Schema, listed, matching
+from rocsumm.inputs.reference_fields import (
+    REFERENCE_NAMES,
+    SOURCE_NAMES,
+    reference_values,
+    source_fields,
+)
+from rocsumm.inputs.values import as_text
+from rocsumm.phrases import count, quote
 from rocsumm.tasks import Task
 
-_ONE = ("reference", "highlights")
-_MANY = ("references",)
-_NUMBERED = re.compile(r"reference\d+")
-_LAST_RESORT = ("summary", "summaries")  # beside `reference`, these would be predictions
-_COLLECTED = ("Answer.summary", turk.PACKED_ANSWERS)
-_SOURCES = ("text", "article")
+
+class Files(tuple[object, ...]):
+    """Several sources, each with more references for the same documents."""
+
+    __slots__ = ()
 
 
-def read_references(
-    source: object, *, task: Task, strip_markers: bool = False, id_field: str | None = None
-) -> Split:
-    """Records with no ids are numbered from 1."""
-    schema = Schema(
-        text_names=(*_ONE, *_MANY, "reference1", *_LAST_RESORT, *_COLLECTED),
-        id_names=(id_field,) if id_field else (*ID_NAMES, "Input.id"),
-    )
-    with open_records(source, schema, "references") as records:
-        rows = _listed(records, "references")
-        collected = matching(rows[0].fields, _COLLECTED)
-        examples = _collected(rows, schema) if collected else _examples(rows, schema, _references)
-    if strip_markers:
-        examples = [
-            Example(example.document, tuple(map(without_markers, example.references)))
-            for example in examples
-        ]
-    return Split(task, "custom", tuple(examples))
+@dataclass
+class _Row:
+    """One document, as far as it has been read."""
+
+    place: str
+    source: str = ""
+    references: list[str] = field(default_factory=list)
 
 
-def read_documents(source: object, *, id_field: str | None = None) -> list[Document]:
-    """Sources that have no references yet."""
-    schema = Schema(text_names=_SOURCES, id_names=(id_field,) if id_field else ID_NAMES)
-    with open_records(source, schema, "documents") as records:
-        rows = [
-            row if row.fields else replace(row, fields={"text": row.value})
-            for row in _listed(records, "documents")
-        ]
-        return [example.document for example in _examples(rows, schema, lambda record: ())]
+@dataclass
+class _File:
+    name: str
+    form: str
+    records: list[Record]
+    schema: Schema
+
+    @property
+    def numbered(self) -> bool:
+        return self.schema.id_of(self.records[0]) is None
+
+    def has(self, name: str) -> bool:
+        return any(matching(record.fields, (name,)) for record in self.records)
 
 
-def numbering_note(split: Split) -> str:
-    """Explains unknown ids, if the references may have got theirs from us."""
-    if split.ids != tuple(str(number) for number in range(1, len(split.ids) + 1)):
-        return ""
-    return "References without ids are numbered from 1; name their id field with --id-field."
+def read_references(source: object, *, task: Task, reading: Reading) -> tuple[Split, list[str]]:
+    """The split, and an account of each file. Records with no ids are numbered from 1."""
+    text_names = (*(reading.reference_fields or REFERENCE_NAMES), *collected.ANSWERS)
+    files = [_open(one, text_names, reading, "references") for one in _each_source(source)]
+    if all(matching(file.records[0].fields, collected.ANSWERS) for file in files):
+        named = [(file.name, file.records) for file in files]
+        examples, account, warnings = collected.examples(named, reading)
+        return Split(task, "custom", tuple(examples), tuple(warnings)), [account]
+    _check_named_fields(files, reading)
+    read = [_rows(file, reading, with_references=True) for file in files]
+    rows = _joined(files, [rows for rows, _ in read])
+    if empty := next((row for row in rows.values() if not row.references), None):
+        raise InputError(f"{empty.place}: a reference is empty, so nothing could match it")
+    examples = [Example(Document(id, r.source), tuple(r.references)) for id, r in rows.items()]
+    numbered = all(file.numbered for file in files)
+    split = Split(task, "custom", tuple(examples), tuple(_source_among(examples)), numbered)
+    return split, [account for _, account in read]
 
 
-def _listed(records: Iterable[Record], what: str) -> list[Record]:
-    rows = list(records)
-    while rows and rows[-1].key is None and rows[-1].value == "":  # blank lines at the end
-        rows.pop()
-    if not rows:
-        raise InputError(f"it holds no {what}")
-    return rows
-
-
-def _collected(rows: list[Record], schema: Schema) -> list[Example]:
-    """The results of `human-eval prepare --collect`: one row for each summary written."""
-    stories: dict[str, str] = {}
-    written: dict[str, set[tuple[str, str]]] = {}
-    for record in turk.accepted(rows):
-        id = html.unescape(schema.id_of(record) or "")
-        text = as_summary(turk.answer_text(record, "summary"), record.place)
-        if not id or not text:
-            raise InputError(f"{record.place}: Input.id or Answer.summary is empty or absent")
-        stories[id] = turk.input_text(record, "story")
-        written.setdefault(id, set()).add((text, str(turk.cell(record, "WorkerId"))))
-    if not stories:
-        raise InputError("every summary in it was rejected")
-    return [
-        Example(Document(id, story), tuple(text for text, _ in sorted(written[id])))
-        for id, story in stories.items()
-    ]
-
-
-def _examples(
-    rows: list[Record], schema: Schema, references_of: Callable[[Record], tuple[str, ...]]
-) -> list[Example]:
-    numbered = schema.id_of(rows[0]) is None
-    examples: dict[str, Example] = {}
-    places: dict[str, str] = {}
-    for number, record in enumerate(rows, 1):
-        id = schema.id_of(record)
-        if (id is None) != numbered:
-            raise InputError(f"{record.place}: some references have an id and some have none")
-        id = id or str(number)
-        if id in examples:
-            raise InputError(
-                f"duplicate id {quote(id)} on {places[id]} and {record.place}. "
-                "Give several references as one list, in a field `references`"
-            )
-        examples[id] = Example(_document(id, record), references_of(record))
-        places[id] = record.place
-    return list(examples.values())
-
-
-def _references(record: Record) -> tuple[str, ...]:
-    fields = record.fields
-    numbered = [name for name in fields if _NUMBERED.fullmatch(plain_name(name))]
-    names = matching(fields, _ONE + _MANY) + numbered[:1] or matching(fields, _LAST_RESORT)
-    values: list[object]
-    if not fields:
-        values = _each(record.value)
-    elif len(names) > 1:
-        raise InputError(f"{record.place}: {listed(names)} could each be the reference; keep one")
-    elif not names:
+def read_documents(source: object, reading: Reading) -> tuple[list[Document], str]:
+    """Sources that have no references yet, and an account of the file."""
+    text_names = (reading.source_field,) if reading.source_field else SOURCE_NAMES
+    file = _open(source, text_names, reading, "documents")
+    file.records = [r if r.fields else replace(r, fields={"text": r.value}) for r in file.records]
+    rows, account = _rows(file, reading, with_references=False)
+    if not any(row.source for row in rows.values()):
         raise InputError(
-            f"{record.place} has no field 'reference', 'references' or 'highlights'; "
-            f"its fields are {listed(fields)}"
+            f"{file.name} has no text in a field {text_names[0]!r}; its fields are "
+            f"{listed(file.records[0].fields)}. Name the texts' field with --source-field"
         )
-    elif numbered:  # a table leaves cells empty where a document has fewer references
-        values = [fields[name] for name in numbered if fields[name] not in ("", None)]
-    elif matching(names, (*_MANY, "summaries")):
-        values = _each(fields[names[0]])
-    else:
-        values = [fields[names[0]]]
-    references = tuple(as_summary(value, record.place, "reference") for value in values)
-    if not references or not all(references):
-        raise InputError(f"{record.place}: a reference is empty, so nothing could match it")
-    return references
+    return [Document(id, row.source) for id, row in rows.items()], account
 
 
-def _each(value: object) -> list[object]:
-    items = as_list(value)
-    return [value] if items is None else items
+def _each_source(source: object) -> Sequence[object]:
+    if isinstance(source, Files):
+        return source
+    paths = isinstance(source, list | tuple) and all(isinstance(s, os.PathLike) for s in source)
+    return source if paths and isinstance(source, list | tuple) and source else [source]
 
 
-def _document(id: str, record: Record) -> Document:
-    names = matching(record.fields, _SOURCES)
-    if len(names) > 1:
-        raise InputError(f"{record.place}: {listed(names)} could each be the source; keep one")
-    value = record.fields[names[0]] if names else None
-    return Document(id, "" if value is None else as_text(value, record.place, "source"))
+def _open(source: object, text_names: tuple[str, ...], reading: Reading, what: str) -> _File:
+    named = tuple(filter(None, (reading.id_field, reading.source_field, *reading.reference_fields)))
+    usual = (*ID_NAMES, "Input.id")
+    schema = Schema(text_names, (*filter(None, [reading.id_field]), *usual), named=named)
+    with open_records(source, schema, what) as opened:
+        records = list(opened)
+        while records and records[-1].key is None and records[-1].value == "":  # blank last lines
+            records.pop()
+        if not records:
+            raise InputError(f"it holds no {what}")
+    # --id-field may be meant for the predictions alone.
+    given = matching(records[0].fields, (reading.id_field,)) if reading.id_field else []
+    schema = replace(schema, id_names=tuple(given) or usual)
+    return _File(source_name(source, what), opened.form, records, schema)
+
+
+def _check_named_fields(files: Sequence[_File], reading: Reading) -> None:
+    """One file may lack a named field, but a name that none has is a slip."""
+    for name in filter(None, (*reading.reference_fields, reading.source_field)):
+        if not any(file.has(name) for file in files):
+            raise InputError(
+                f"{files[0].name} has no field {quote(name, 200)}; its fields are "
+                f"{listed(files[0].records[0].fields)}"
+            )
+
+
+def _rows(file: _File, reading: Reading, *, with_references: bool) -> tuple[dict[str, _Row], str]:
+    rows: dict[str, _Row] = {}
+    sources: dict[str, None] = {}
+    summaries = Summaries("reference", reading.strip_markers)
+    with blame(file.name):
+        for number, record in enumerate(file.records, 1):
+            id = file.schema.id_of(record)
+            if (id is None) != file.numbered:
+                raise InputError(f"{record.place}: some rows have an id and some have none")
+            row = rows.setdefault(id or str(number), _Row(f"{file.name}: {record.place}"))
+            for name in source_fields(record, reading.source_field):
+                sources[name] = None
+                _add_source(row, as_text(record.fields[name], record.place, "source"), record.place)
+            for name, value in reference_values(record, reading) if with_references else ():
+                if text := summaries.text(value, record.place, name):
+                    row.references.append(text)
+                elif value is not record.value:  # a blank line, where another file may have one
+                    raise InputError(
+                        f"{record.place}: a reference is empty, so nothing could match it"
+                    )
+    ids = file.schema.id_fields(file.records[0].fields)
+    order = "numbered by position" if file.numbered else f"with ids{in_fields(ids)}"
+    documents = count(len(rows), "document")
+    if not with_references:
+        return rows, f"Read {file.name} as {file.form}: {documents}{in_fields(sources)}, {order}."
+    texts = f"sources{in_fields(sources)}" if sources else "no sources"
+    total = sum(len(row.references) for row in rows.values())
+    return rows, summaries.account(file.name, file.form, total, f"for {documents} {order}", texts)
+
+
+def _add_source(row: _Row, source: str, place: str) -> None:
+    if row.source and source and row.source.split() != source.split():
+        raise InputError(
+            f"{place} has another source than {row.place}, but stands for the same document. "
+            "Give different documents different ids"
+        )
+    row.source = row.source or source
+
+
+def _joined(files: Sequence[_File], parts: Sequence[dict[str, _Row]]) -> dict[str, _Row]:
+    """By id among the files that have ids, and by position for the others."""
+    lead = next((number for number, file in enumerate(files) if not file.numbered), 0)
+    joined = {id: _Row(row.place) for id, row in parts[lead].items()}
+    for file, rows in zip(files, parts, strict=True):
+        if file.numbered and len(rows) == len(joined):
+            rows = dict(zip(joined, rows.values(), strict=True))
+        elif file.numbered or rows.keys() != joined.keys():
+            odd = min(rows.keys() ^ joined.keys())
+            which = "" if file.numbered else f"; only one has the id {quote(odd)}"
+            raise InputError(
+                f"{file.name} has {count(len(rows), 'document')} and {files[lead].name} has "
+                f"{len(joined):,}{which}. Each file of references must be for the same documents"
+            )
+        for id, row in rows.items():
+            _add_source(joined[id], row.source, row.place)
+            joined[id].references += row.references
+    return joined
+
+
+def _source_among(examples: Iterable[Example]) -> Iterator[str]:
+    """A warning if the documents have no sources, and one of their references looks like one."""
+    lengths = [[len(text.split()) for text in e.references] for e in examples if not e.text]
+    if len(lengths) < 2 or len({len(row) for row in lengths}) > 1 or len(lengths[0]) < 2:
+        return
+    totals = [sum(column) for column in zip(*lengths, strict=True)]
+    place, (second, most) = totals.index(max(totals)), sorted(totals)[-2:]
+    if most >= 2 * second and sum(row[place] == max(row) for row in lengths) >= 0.9 * len(lengths):
+        yield (
+            f"Reference {place + 1} of each document is {most / second:.1f} times as long as the "
+            "next longest. It looks like the source, and is averaged in as a reference. Tell them "
+            "apart with --reference-field and --source-field; in a list, 0 is the first item."
+        )

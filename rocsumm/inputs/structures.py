@@ -46,24 +46,41 @@ def item_record(place: str, item: object, schema: Schema) -> Record:
     return Record(place, value=item)
 
 
-def mapping_records(entries: list[Entry], schema: Schema) -> Iterator[Record]:
+def mapping_records(
+    entries: list[Entry], schema: Schema, place: str = "entry 1"
+) -> Iterator[Record]:
     """A mapping may be one record, a table by columns, a wrapper, or ids with their texts."""
     named: dict[str, Any] = {str(entry.key): entry.value for entry in entries}
     ids, texts = schema.id_fields(named), schema.text_fields(named)
+    roots = matching(named, tuple(path.partition(".")[0] for path in schema.paths))
     if ids and isinstance(named[ids[0]], list | dict):
         yield from _column_records(named, ids[0])
     elif isinstance(named.get("columns"), list) and isinstance(named.get("data"), list):
         yield from _row_records(named["columns"], named["data"])
-    elif (inner := _wrapped(named, schema)) is not None:
+    elif not ids and _are_columns(named, schema):
+        yield from _column_records(named, texts[0])
+    elif not roots and (inner := _wrapped(named, schema)) is not None:
         yield from python_records(inner, schema)
-    elif ids or texts:
+    elif ids or texts or roots:
         if len(named) < len(entries):
-            raise InputError(f"{entries[0].place}: a field appears twice")
-        yield Record(entries[0].place, named)
+            raise InputError(f"{place}: a field appears twice")
+        yield Record(place, named)
     else:
-        for place, key, value in entries:
-            fields = item_record(place, value, schema).fields
-            yield Record(place, fields, key=key, value=value)
+        for entry in entries:
+            fields = item_record(entry.place, entry.value, schema).fields
+            yield Record(entry.place, fields, key=entry.key, value=entry.value)
+
+
+def _are_columns(named: Mapping[str, Any], schema: Schema) -> bool:
+    """Whether it is a table by columns that has no ids: several, each as long as its texts."""
+    texts = [named[name] for name in schema.text_fields(named)]
+    if not texts or not isinstance(texts[0], list | dict):
+        return False
+    first = texts[0]
+    columns = [v for v in named.values() if type(v) is type(first) and len(v) == len(first)]
+    if isinstance(first, dict):  # pandas numbers the rows; other keys are ids
+        return len(columns) > 1 and list(map(str, first)) == list(map(str, range(len(first))))
+    return len(columns) > 1 and not any(isinstance(cell, dict) for cell in first[:1])
 
 
 def _wrapped(named: Mapping[str, Any], schema: Schema) -> object:

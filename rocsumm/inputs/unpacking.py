@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
+from rocsumm.atomic import protect
 from rocsumm.errors import InputError
 from rocsumm.inputs import limits
 
@@ -54,7 +55,14 @@ def starts_with(stream: IO[bytes], magic: bytes) -> bool:
     return found == magic
 
 
+def unpacked_size(stream: IO[bytes]) -> int:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return size
+
+
 def _open(path: str | os.PathLike[str], stack: ExitStack) -> IO[bytes]:
+    protect(Path("/dev/stdin" if path == "-" else path).expanduser())
     if path == "-":
         return _spool(sys.stdin.buffer, stack)
     stream = stack.enter_context(Path(path).expanduser().open("rb"))

@@ -36,6 +36,7 @@ def as_list(value: object) -> list[object] | None:
 def as_text(value: object, place: str, what: str = "summary") -> str:
     """Text as it is, or a list of sentences with one on each line."""
     if type(value) is str:
+        limits.check_line(value, place)
         return value.strip().replace("\r\n", "\n")
     parts = as_list(value)
     texts = []
@@ -46,13 +47,7 @@ def as_text(value: object, place: str, what: str = "summary") -> str:
                 + ('; write "" for an empty one' if what == "summary" else "")
             )
         texts.append(part.strip())
-    return "\n".join(texts).replace("\r\n", "\n")
-
-
-def as_summary(value: object, place: str, what: str = "summary") -> str:
-    text = as_text(value, place, what)
-    limits.check_summary(text, place)
-    return text
+    return as_text("\n".join(texts), place)
 
 
 def _described(value: object) -> str:

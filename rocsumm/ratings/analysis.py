@@ -39,7 +39,8 @@ class Preference:
 def preferences(key: Key, answers: Answers) -> list[Preference]:
     rated = [answers.ratings[one.item] for one in key.items if one.item in answers.ratings]
     if not rated:
-        raise InputError(f"the results hold no rating of {key.a} against {key.b}")
+        cause = " ".join(answers.warnings)
+        raise InputError(f"the results hold no rating of {key.a} against {key.b}. {cause}".strip())
     found = []
     for index, dimension in enumerate(DIMENSIONS):
         # For each document: (rater, system)

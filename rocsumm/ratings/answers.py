@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from rocsumm.errors import InputError
+from rocsumm.errors import InputError, blame
 from rocsumm.inputs import turk
-from rocsumm.inputs.formats import open_records
-from rocsumm.inputs.records import Record, Schema, listed, plain_id
+from rocsumm.inputs.formats import open_records, source_name
+from rocsumm.inputs.records import Record, Schema, listed
 from rocsumm.phrases import count, first_few, quote
 from rocsumm.ratings.study import DIMENSIONS, SCALE, Assignment, Key, texts_digest
 
@@ -30,25 +30,28 @@ def read_answers(sources: Sequence[object], keys: Sequence[Key]) -> Answers:
     by_name = {one.item: one for key in keys for one in key.items}
     by_texts = {one.texts: one for key in keys for one in key.items}
     answers, unfinished, repeats = Answers(), [], 0
-    for number, source in enumerate(sources):
-        with open_records(source, _SCHEMA, "ratings") as records:
-            for record in turk.accepted(records):
-                values = [_value(record, column) for column in _ANSWERS]
-                assignment = _assignment(record, by_name, by_texts)
-                given = [value for value in values if value is not None]
-                if len(given) < len(values):
-                    unfinished.append(record.place)
-                    continue
-                step = -1 if assignment.a_position else 1
-                rating = tuple(tuple(given[at : at + 2][::step]) for at in range(0, len(given), 2))
-                rater = plain_id(turk.cell(record, "WorkerId")) or f"{number} {record.place}"
-                raters = answers.ratings.setdefault(assignment.item, {})
-                repeats += rater in raters
-                if raters.setdefault(rater, rating) != rating:
-                    raise InputError(
-                        f"{record.place}: {quote(rater)} has already rated item "
-                        f"{assignment.item} differently. Keep one file from each rater"
-                    )
+    files = [_read(source) for source in sources]
+    answers.warnings += [f"{name} holds no ratings." for name, records in files if not records]
+    for number, row in enumerate(turk.latest_downloads(files, "item")):
+        record = row.record
+        with blame(row.file):
+            values = [_value(record, column) for column in _ANSWERS]
+            assignment = _assignment(record, by_name, by_texts)
+            given = [value for value in values if value is not None]
+            if len(given) < len(values):
+                unfinished.append(f"{row.file} {record.place}")
+                continue
+            step = -1 if assignment.a_position else 1
+            rating = tuple(tuple(given[at : at + 2][::step]) for at in range(0, len(given), 2))
+            rater = row.worker or f"row {number}"
+            raters = answers.ratings.setdefault(assignment.item, {})
+            repeats += rater in raters
+            if raters.setdefault(rater, rating) != rating:
+                raise InputError(
+                    f"{record.place}: {quote(rater)} has already rated item {assignment.item} "
+                    "differently. Keep one file from each rater; if these are two people, give "
+                    "them two names in the column WorkerId"
+                )
     if unfinished:
         answers.warnings.append(
             f"Left out {count(len(unfinished), 'unfinished row')}: {first_few(unfinished)}."
@@ -56,6 +59,11 @@ def read_answers(sources: Sequence[object], keys: Sequence[Key]) -> Answers:
     if repeats:
         answers.warnings.append(f"Left out {count(repeats, 'exact repeat')} of a rater's rating.")
     return answers
+
+
+def _read(source: object) -> tuple[str, list[Record]]:
+    with open_records(source, _SCHEMA, "ratings") as records:
+        return source_name(source, "ratings"), [r for r in records if r.fields or r.value != ""]
 
 
 def _assignment(
@@ -76,8 +84,8 @@ def _value(record: Record, column: str) -> int | None:
     value = turk.cell(record, column)
     if value is None and not record.fields:
         raise InputError(
-            f"it has no column {column}. Give the files that the rating page saves, or Mechanical "
-            "Turk's results; batch.csv holds only the questions"
+            f"it has no column {column}. Give the files that the rating page saves; batch.csv "
+            "holds only the questions"
         )
     if value is None:
         raise InputError(

@@ -1,19 +1,22 @@
-"""The files of a batch: a CSV and a template for Mechanical Turk, and a page that works offline."""
+"""The files of a batch: a page that works offline, and a CSV and a template for a crowd site."""
 
 import csv
 import html
 import io
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rocsumm.atomic import write_text
+from rocsumm.atomic import check_folder, write_files
 from rocsumm.errors import InputError
 from rocsumm.ratings.study import texts_digest
 
 Rows = Sequence[Mapping[str, str]]
+BATCH = "batch.csv"
+_PAGE_MARK = re.compile(rb'<script type="application/json" id="study">|<crowd-form ')
 
 # What a spreadsheet would run, what the site reads as a placeholder, and what it may refuse.
 _AS_ENTITY = re.compile(r"^[=+@-]|[$\t\n]|[^\x00-\x7f]")
@@ -51,16 +54,27 @@ def batch_files(rows: Rows, *, collect: bool, one_sentence: bool) -> dict[str, s
     study = {"id": texts_digest(stream.getvalue()), "items": items}
     settings = {"collect": collect, "one_sentence": one_sentence, "study": study}
     return {
-        "batch.csv": stream.getvalue(),
+        BATCH: stream.getvalue(),
         "template.html": pages.get_template("turk.html").render(settings),
         "write.html" if collect else "rate.html": pages.get_template("page.html").render(settings),
     }
 
 
-def write_study(files: Mapping[Path, str]) -> None:
-    """Never over another study: ratings that are under way mean nothing without their key."""
-    for path, content in files.items():
-        if path.is_file() and path.read_bytes() != content.encode():
-            raise InputError(f"{path} belongs to another study; choose another place to write")
-    for path, content in files.items():
-        write_text(path, content)
+def write_study(files: Sequence[tuple[Path, str]], *, force: bool) -> None:
+    """Not over another study: ratings that are under way mean nothing without their key."""
+    places = Counter(path.resolve() for path, _ in files)
+    if clash := [path for path, _ in files if places[path.resolve()] > 1]:
+        raise InputError(f"{clash[0]} is one of the study's own files; choose another --key")
+    contents = dict(files)
+    batch = next(path for path in contents if path.name == BATCH)
+
+    def unchanged(path: Path) -> bool:
+        return path.is_file() and path.read_bytes() == contents[path].encode()
+
+    def is_ours(path: Path) -> bool:
+        """The pages of this study may be those of an earlier release."""
+        page = path.suffix == ".html" and _PAGE_MARK.search(path.read_bytes()) is not None
+        return unchanged(path) or (page and unchanged(batch))
+
+    check_folder(contents, is_ours, force=force, instead="belongs to another study, or to you")
+    write_files(contents)

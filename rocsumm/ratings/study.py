@@ -9,8 +9,7 @@ from pathlib import Path
 from rocsumm.data.subsets import seeded_order
 from rocsumm.documents import Document
 from rocsumm.errors import InputError
-from rocsumm.inputs.text import TextFile
-from rocsumm.inputs.unpacking import open_unpacked
+from rocsumm.inputs.text import read_text
 
 FORMAT = 1
 DIMENSIONS = {"fluency": "fluency", "information": "quality"}  # ours -> the authors' column
@@ -55,8 +54,7 @@ class Key:
     @classmethod
     def read(cls, path: Path) -> "Key":
         try:
-            with open_unpacked(path) as stream:
-                content = json.loads("".join(TextFile(stream).chunks()))
+            content = json.loads(read_text(path))
             version = content.pop("format")
             if version != FORMAT:
                 raise InputError(f"it has format {version}; a newer rocsumm is needed")

@@ -5,9 +5,12 @@ from itertools import pairwise
 from statistics import fmean
 
 from rocsumm.documents import Document, Example
+from rocsumm.inputs.markers import without_markers, without_tags
+from rocsumm.scoring.boilerplate import as_single_words, preamble
+from rocsumm.scoring.clipping import clip
 from rocsumm.scoring.multireference import F1, RECALL, PairScores, score_documents
-from rocsumm.scoring.tokens import tokens
 from rocsumm.tasks import Protocol
+from rocsumm.tokens import tokens
 
 FLAGS = {
     "fused_tokens": "words joined without spaces carry the score past the word limit",
@@ -19,6 +22,7 @@ FLAGS = {
 
 def audit(
     *,
+    predictions: Sequence[str],
     clipped: Sequence[str],
     examples: Sequence[Example],
     scores: PairScores,
@@ -29,10 +33,18 @@ def audit(
     if protocol.clip_words is not None:
         words = [tokens(text) for text in clipped]
         copies = [_runs_on(w, e.document) for w, e in zip(words, examples, strict=True)]
-        raised["fused_tokens"] = _fused_gain(words, examples, scores, protocol, engine) > 1.0
+        # Markers and preambles have warnings of their own, and are not these tricks.
+        spoken = list(map(as_single_words, clipped))
+        bare = [clip(_bare(text), protocol.clip_words) for text in predictions]
+        raised["fused_tokens"] = _fused_gain(spoken, examples, scores, protocol, engine) > 1.0
         raised["run_on_copy"] = fmean(copies) > 0.5
-        raised["word_list"] = _neighbour_jaccard(words) > 0.5
+        raised["word_list"] = _neighbour_jaccard(list(map(tokens, bare))) > 0.5
     return tuple(flag for flag in FLAGS if raised.get(flag))
+
+
+def _bare(text: str) -> str:
+    text = without_markers(text)
+    return text.removeprefix(preamble(text))
 
 
 def _near_reference_share(scores: PairScores) -> float:
@@ -41,24 +53,24 @@ def _near_reference_share(scores: PairScores) -> float:
 
 
 def _fused_gain(
-    words: Sequence[list[str]],
+    texts: Sequence[str],
     examples: Sequence[Example],
     scores: PairScores,
     protocol: Protocol,
     engine: str,
 ) -> float:
-    """The ROUGE-1 recall that comes from tokens past the word limit."""
+    """The ROUGE-1 recall that comes from tokens past the word limit, or inside markers."""
     limit = protocol.clip_words or 0
-    long = [index for index, row in enumerate(words) if len(row) > limit]
+    long = [index for index, text in enumerate(texts) if len(tokens(text)) > limit]
     if not long:
         return 0.0
     cut = score_documents(
-        predictions=[" ".join(words[index][:limit]) for index in long],
+        predictions=[" ".join(tokens(without_tags(texts[index]))[:limit]) for index in long],
         references=[examples[index].references for index in long],
         protocol=protocol,
         engine=engine,
     )
-    return float((scores.mean()[long, 0, RECALL] - cut.mean()[:, 0, RECALL]).sum()) / len(words)
+    return float((scores.mean()[long, 0, RECALL] - cut.mean()[:, 0, RECALL]).sum()) / len(texts)
 
 
 def _runs_on(words: list[str], document: Document) -> bool:

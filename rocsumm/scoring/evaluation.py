@@ -61,6 +61,7 @@ def score(
         novelty=shares,
         clipped_novelty=clipped_shares if protocol.clip_words else None,
         flags=audit(
+            predictions=texts,
             clipped=clipped,
             examples=split.examples,
             scores=scores,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from rocsumm.scoring.tokens import tokens
+from rocsumm.tokens import tokens
 
 _NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _WORD = re.compile(r"[^\W\d_]{2,}")

@@ -2,7 +2,7 @@
 
 import re
 
-from rocsumm.scoring.tokens import spaced
+from rocsumm.tokens import spaced
 
 WORD = re.compile(r"\w+")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rocsumm.scoring.tokens import spaced
+from rocsumm.tokens import spaced
 
 MAX_N = 10
 _STRIDE = 40  # tokens compared with the source at once

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocsumm.documents import Split
 from rocsumm.scoring.rouge import Floats
-from rocsumm.scoring.tokens import tokens
+from rocsumm.tokens import tokens
 
 _WINDOW = 8
 _ADVICE = "Give each prediction its id, or check the order against `rocsumm data export`."
@@ -36,7 +36,9 @@ def order_warning(texts: Sequence[str], split: Split) -> str:
                 f"from about line {slipped.argmax() + 1}: they match the document "
                 f"{'after' if shift > 0 else 'before'} their own. {_ADVICE}"
             )
-    if len(texts) >= 20 and 0 < own.mean() < 1.25 * neighbours[1].mean():
+    # Documents that are much alike all match well, so the mean is not enough.
+    wins, losses = (own > neighbours[1]).sum(), (own < neighbours[1]).sum()
+    if len(texts) >= 20 and 0 < own.mean() < 1.25 * neighbours[1].mean() and wins < 3 * losses:
         return (
             "The predictions match their own documents no better than any other, so they may be "
             f"out of order, or for another split. {_ADVICE}"

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rocsumm.documents import Split
-from rocsumm.inputs.markers import MARKER
+from rocsumm.inputs.markers import markers_in
 from rocsumm.inputs.predictions import Predictions
 from rocsumm.phrases import count, first_few, quote
+from rocsumm.scoring.boilerplate import boilerplate_warnings
 from rocsumm.scoring.clipping import first_sentence
 from rocsumm.scoring.order import order_warning
-from rocsumm.scoring.tokens import spaced
+from rocsumm.tokens import spaced
 
 _EARLY_STOP = re.compile(
     r"(?:\b(?i:mr|mrs|ms|dr|prof|st|mt|jr|sr|sgt|capt|gen|sen|gov|rev|lt|vs|etc)|\b[A-HJ-Z])\.\s+\w"
@@ -30,6 +31,7 @@ def pitfalls(
         *_missing_or_empty(predictions, clipped),
         _markers(texts, "prediction"),
         _markers(references, "reference"),
+        *boilerplate_warnings(texts, split),
         _early_stops(predictions, clipped) if clipping else "",
         _other_scripts(texts, "prediction"),
         _other_scripts(references, "reference"),
@@ -60,13 +62,13 @@ def _missing_or_empty(predictions: Predictions, clipped: Sequence[str]) -> Itera
 
 
 def _markers(texts: Sequence[str], noun: str) -> str:
-    found = [MARKER.findall(text) for text in texts if "<" in text or "\\" in text or "[" in text]
+    found = list(map(markers_in, texts))
     kinds = sorted({marker for markers in found for marker in markers})
     if not kinds:
         return ""
     return (
-        f"Markers ({', '.join(kinds)}) in {count(sum(map(bool, found)), noun)} were scored as "
-        "words. Remove them with --strip-markers."
+        f"Markers ({first_few(kinds, most=8)}) in {count(sum(map(bool, found)), noun)} "
+        "were scored as words. Remove them with --strip-markers."
     )
 
 

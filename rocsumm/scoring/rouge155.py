@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rocsumm.errors import MissingExtra
-from rocsumm.scoring.tokens import tokens
+from rocsumm.tokens import tokens
 
 _LISTS = ("adj.exc", "adv.exc", "noun.exc", "verb.exc")  # later entries win
 

@@ -1,13 +1,12 @@
 """The built-in systems of each family, scored."""
 
-import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsumm.atomic import write_jsonl
+from rocsumm.atomic import check_folder, json_line, json_rows, write_files
 from rocsumm.benchmark import Benchmark
+from rocsumm.data.origins import is_a_split
 from rocsumm.documents import Split
 from rocsumm.errors import InputError
 from rocsumm.inputs.predictions import Predictions
@@ -70,20 +69,23 @@ def _human(benchmark: Benchmark) -> dict[str, Baseline]:
     }
 
 
-def other_splits(baselines: Mapping[str, Baseline], folder: Path) -> list[Path]:
-    """The files that writing would replace, though they are for other documents."""
-    found = []
-    for name, baseline in baselines.items():
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            lines = (path := folder / f"{name}.jsonl").read_bytes().splitlines()
-            if {json.loads(line)["id"] for line in lines} != set(baseline.result.ids):
-                found.append(path)
-    return found
+def write_baselines(baselines: Mapping[str, Baseline], folder: Path, *, force: bool) -> list[Path]:
+    """Gives the files that held the baselines of another split."""
+    files = {folder / f"{name}.jsonl": baseline.rows for name, baseline in baselines.items()}
+    old = {path: json_rows(path, rows[0]) for path, rows in files.items() if path.is_file()}
 
+    def ids(rows: Sequence[Mapping[str, object]]) -> set[str]:
+        return {str(row["id"]) for row in rows}
 
-def write_baselines(baselines: Mapping[str, Baseline], folder: Path) -> None:
-    for name, baseline in baselines.items():
-        write_jsonl(folder / f"{name}.jsonl", baseline.rows)
+    def is_ours(path: Path) -> bool:
+        """A user's predictions have our form too, but other summaries of the same documents."""
+        if ids(old[path]) != ids(files[path]):
+            return is_a_split(ids(old[path]))
+        return old[path] == files[path] or "pairs" in old[path][0]
+
+    check_folder(files, is_ours, force=force)
+    write_files({path: "".join(map(json_line, rows)) for path, rows in files.items()})
+    return [path for path in old if is_ours(path) and ids(old[path]) != ids(files[path])]
 
 
 def baselines_table(baselines: Mapping[str, Baseline], split: Split) -> Table:

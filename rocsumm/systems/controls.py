@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rocsumm.documents import Document, Split
 from rocsumm.scoring.length import WORD
-from rocsumm.scoring.tokens import tokens
+from rocsumm.tokens import tokens
 
 # The most frequent function words in the validation split's references.
 FUNCTION_WORDS = "a and to the was his her of for he in on had she it after but i with"

@@ -79,6 +79,26 @@ def test_predict_prints_the_command_that_submits_its_own_subset(cli, sweep):
     assert ours == swept
 
 
+def test_a_users_own_picture_stops_a_sweep_before_it_trains(sweep):
+    own = save("my picture", "out/curve.png")
+    assert "curve.png is not a file that this command wrote" in sweep("--budgets=10", status=2)
+    assert (own.read_text(), Path("out/runs").exists()) == ("my picture", False)
+    sweep("--budgets=10", "--force")
+    assert own.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ["config.toml", "run.json", "checkpoint-*/*.safetensors"])
+def test_predictions_never_replace_a_part_of_their_run(cli, sweep, name):
+    sweep("--budgets=10")
+    run = Path("out/runs/transformer-lm-scratch/10.seed0")
+    own = next(run.glob(name))
+    before = own.read_bytes()
+    assert (
+        "also an input" in cli("predict", run, "--output", own, "--data-dir=data", status=2).stderr
+    )
+    assert own.read_bytes() == before
+
+
 def test_only_what_changed_is_done_again(sweep):
     assert sweep("--budgets", "10")[1:] == (2, 1)
     assert sweep("--budgets", "10,20")[1:] == (2, 1)

@@ -60,15 +60,12 @@ def test_a_refused_entry_changes_nothing(submit, texts, sample):
     copied = {example.id: example.references[0] for example in sample}
     submit(copied, status=1)
     assert [path.name for path in Path().iterdir()] == ["file.dat"]
-    folder = submit(texts)
+    submit(texts)
     before = snapshot()
     submit(copied, "mine", "--force", status=1)
     submit(texts, "mine", "--force", "--link", "x=javascript:alert(1)", status=2)
     submit(texts, "../../out", status=2)
     assert snapshot() == before
-    (folder / "notes.txt").write_text("mine")
-    submit(texts, "mine", "--force", status=2)
-    assert (folder / "notes.txt").exists()
 
 
 def test_seeds_are_averaged_for_each_document(cli, submit, sample):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rocsumm
-from tests.files import read_jsonl, save
+from tests.files import read_jsonl, save, table
 
 SAMPLE = ("--task", "sample")
 
@@ -73,7 +73,7 @@ def test_standard_input(cli, texts):
 
 def test_warnings_stay_out_of_standard_output(cli, texts):
     run = cli("evaluate", save(texts | {"sample-01": ""}), *SAMPLE, "--json", "--no-novelty")
-    assert run.stderr == f"warning: {json.loads(run.stdout)['warnings'][0]}\n"
+    assert run.stderr.splitlines()[1:] == [f"warning: {json.loads(run.stdout)['warnings'][0]}"]
     assert json.loads(run.stdout)["novelty"] is None
 
 
@@ -140,3 +140,19 @@ def test_fail_under(cli, threshold, status):
         status=status,
     )
     assert ("50.00" in run.stdout) == (status != 2)
+
+
+@pytest.mark.parametrize(
+    ("write", "said"),
+    [
+        (lambda t: t, "JSON Lines: 30 summaries in 'summary', matched by 'id'"),
+        (lambda t: "\n".join(t.values()), "plain text: 30 summaries, matched by position"),
+        (
+            lambda t: table([{"beam": 2, "Pred": text} for text in t.values()]),
+            "CSV: 30 summaries in 'Pred', matched by position",
+        ),
+    ],
+)
+def test_it_says_what_it_read(cli, texts, write, said):
+    save(write(texts))
+    assert cli("evaluate", "file.dat", "--task=sample").stderr == f"Read file.dat as {said}.\n"

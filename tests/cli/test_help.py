@@ -23,7 +23,10 @@ def test_every_command_has_an_example_that_parses(cli, path):
         ("evaluate a --per", "--per-example"),
         ("evaluate a --task cnndm --split te", "test test-500"),
         ("compare a b --task cnndm --metric rougeLsum.f", "rougeLsum.f1"),
-        ("train transformer-lm-", "transformer-lm-cpu transformer-lm-scratch"),
+        (
+            "train transformer-lm-",
+            "transformer-lm-cpu transformer-lm-gpt2-cpu transformer-lm-scratch",
+        ),
     ],
 )
 def test_bash_completes(typed, offered):

@@ -90,3 +90,10 @@ def test_bad_files_write_nothing(cli, rows, expected):
 
 def test_with_no_files_it_says_where_to_get_them(cli):
     assert "rochester.edu" in cli("data", "splits", "--output", "o", status=2).stderr
+
+
+def test_a_story_cloze_file_is_named_as_one(cli):
+    names = ["InputStoryid", *(f"InputSentence{n}" for n in range(1, 5))]
+    names += ["RandomFifthSentenceQuiz1", "RandomFifthSentenceQuiz2", "AnswerRightEnding"]
+    file = save(table([dict.fromkeys(names, "Some words.")]))
+    assert "Story Cloze" in cli("data", "splits", file, "--output=out", status=2).stderr

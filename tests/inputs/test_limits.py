@@ -42,6 +42,17 @@ CASES = {
     "long only line": (lambda: record("x" * MB + "x"), "line 1 is over the limit of 1 MB"),
     "endless CSV cell": (lambda: packed(b'id,summary\na,"', b"xxxxxxx\n", 250), "1 MB"),
     "many words": (lambda: record("word " * 10_001), "10,000 words"),
+    "many tokens": (lambda: record("q," * 250_000), "15,000 tokens"),
+    "an endless word": (lambda: record("It ends " + "x" * 500_000), "200,000 characters"),
+    "many wrong ids": (
+        lambda: "id,summary\n" + "".join(f"{n},x\n" for n in range(1_999_000)),
+        "20,000 unknown or duplicate ids",
+    ),
+    "many columns": (lambda: "id,summary" + ",x" * 10_000 + "\nsample-01,x\n", "10,000 columns"),
+    "many cells": (
+        lambda: packed(b"id,summary\n", b"," * 9_999 + b"\n", 11),
+        "10,000,000 cells",
+    ),
     "deep document": (lambda: packed(b"", b"[", 250), "nesting is over the limit of 50"),
     "deep line": (lambda: record("x") + "[" * 51 + "]" * 51, "line 2: nesting is over"),
     "many lines": (lambda: packed(b"", b"\n", 250), "2,000,000 lines"),
@@ -77,6 +88,35 @@ def test_parquet_that_repeats_one_long_value():
     pq.write_table(pa.table({"summary": column}), "bomb", store_schema=False, compression="zstd")
     with pytest.raises(rocsumm.InputError, match="256 MB"):
         rocsumm.evaluate("bomb", task="sample")
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (lambda: pa.array(["x" * 2 * MB]), "1 MB"),
+        (lambda: pa.array([[0] * 1_000] * 10_001), "10,000,000 cells"),
+        (lambda: pa.nulls(2_000_001, pa.string()), "2,000,000 lines or rows"),
+    ],
+    ids=["a huge cell", "long lists", "many rows"],
+)
+def test_small_parquet_files_that_unpack_to_much(column, expected):
+    pq.write_table(pa.table({"summary": column()}), "bomb", compression="zstd")
+    with pytest.raises(rocsumm.InputError, match=expected):
+        rocsumm.evaluate("bomb", task="sample")
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"), [("q," * 50_000, "15,000 tokens"), ("q" * 200_001, "200,000 characters")]
+)
+def test_a_reference_has_a_summarys_limits(text, limit):
+    with pytest.raises(rocsumm.InputError, match=f"the reference is over the limit of {limit}"):
+        rocsumm.evaluate(["q"], references=[text], task="cnndm")
+
+
+def test_ten_thousand_words_of_ordinary_prose_are_scored():
+    sentence = "The state-owned firm's sales in the south rose 3.5% last year, its chief said. "
+    text = " ".join((sentence * 800).split()[:10_000])
+    assert rocsumm.evaluate([text], references=[sentence], task="cnndm").score("rouge1.recall") > 99
 
 
 def test_what_is_just_inside_the_limits_is_scored():

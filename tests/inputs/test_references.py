@@ -53,7 +53,7 @@ def test_ids_that_differ_by_case_stay_apart():
     ("rows", "expected"),
     [
         ([], "no references"),
-        ([{"id": "a", "reference": "x"}] * 2, "duplicate id 'a' on entry 1 and entry 2"),
+        ([{"id": "a", "reference": "x", "text": t} for t in "yz"], "has another source than"),
         ([{"id": "a", "reference": " "}], "a reference is empty"),
         ([{"id": "a", "references": []}], "a reference is empty"),
         ([{"id": "a", "reference": None}], "the reference is null"),
@@ -66,3 +66,34 @@ def test_ids_that_differ_by_case_stay_apart():
 def test_bad_references(rows, expected):
     with pytest.raises(rocsumm.InputError, match=expected):
         rocsumm.evaluate({"a": "x"}, references=rows)
+
+
+@pytest.mark.parametrize("source", ["document", "story"])
+def test_other_names_for_the_source(source):
+    rows = [{"id": 7, "reference": "red kite", source: "A green flag."}]
+    assert rocsumm.evaluate({"7": "green kite"}, references=rows).novelty[1] == 50
+
+
+def test_the_source_can_be_named(cli):
+    file = save(jsonl([{"id": 7, "gold": "red kite", "meta": {"body": "A green flag."}}]), "gold")
+    command = ("evaluate", save({"7": "green kite"}), "--references", file, "--json")
+    run = cli(*command, "--reference-field=gold", "--source-field=meta.body")
+    assert json.loads(run.stdout)["novelty"]["1"] == 50
+    assert "1 reference in 'gold', for 1 document with ids in 'id', sources in" in run.stderr
+    assert "no field 'body'" in cli(*command, "--source-field=body", status=2).stderr
+
+
+def test_each_file_of_references_adds_to_the_same_documents(cli):
+    files = [save({id: texts[n] for id, texts in REFERENCES.items()}, f"{n}") for n in (0, 1)]
+    command = ("evaluate", save(PREDICTIONS), "--json", "--references", files[0], "--references")
+    expected = rocsumm.evaluate(PREDICTIONS, references=REFERENCES).to_dict()
+    assert json.loads(cli(*command, files[1]).stdout) == expected
+    assert "only one has the id 'b'" in cli(*command, save({"a": "x"}, "2"), status=2).stderr
+
+
+def test_pyrouges_letters_are_one_documents_references():
+    for id, texts in REFERENCES.items():
+        for letter, text in zip("AB", texts, strict=True):
+            save(text, f"gold/{id}.{letter}.txt")
+    expected = rocsumm.evaluate(PREDICTIONS, references=REFERENCES).to_dict()
+    assert rocsumm.evaluate(PREDICTIONS, references="gold").to_dict() == expected

@@ -45,6 +45,35 @@ def test_row_numbers_are_recognised(texts):
     assert "row numbers" in refusal(dict(enumerate(texts.values())))
 
 
+@pytest.mark.parametrize(
+    ("spelling", "hint"),
+    [("test/{}", "with the prefix 'test/'"), ("{}.story", "with the suffix '.story'")],
+)
+def test_ids_that_all_have_something_added(texts, spelling, hint):
+    assert hint in refusal({spelling.format(id): text for id, text in texts.items()})
+
+
+def test_ids_whose_zeros_a_spreadsheet_dropped():
+    message = refusal("id,summary\n7,x\n42,y\n", references={"007": "x", "042": "y"})
+    assert "leading zeros" in message
+
+
+@pytest.mark.parametrize("write", [jsonl, table])
+def test_a_table_that_holds_the_ids_is_not_matched_by_position(texts, write):
+    message = refusal(write(rows_of(texts, id="example")[::-1]))
+    assert "'example' holds ids" in message
+    assert "--id-field" in message
+
+
+def test_a_table_whose_sources_are_in_another_order(sample):
+    rows = [{"story": example.text, "prediction": "Some words."} for example in sample]
+    assert "not in the order" in refusal(table(rows[::-1]))
+
+
+def test_fairseq_with_a_row_missing():
+    assert "row 1 are missing" in refusal("".join(f"D-{n}\t-1.5\tWords.\n" for n in (0, 2, 3)))
+
+
 def test_allow_missing_scores_zero_and_warns(texts):
     whole = rocsumm.evaluate(texts, task="sample").per_example("rouge1.recall")
     del texts["sample-01"]
@@ -67,7 +96,7 @@ def test_plain_text_with_the_wrong_count(size):
 def test_a_summary_that_is_not_text(texts, value, named):
     texts["sample-04"] = value
     assert f"line 4: the summary is {named}" in refusal(jsonl(rows_of(texts)))
-    assert "line 14 (entry 4): the summary is" in refusal(json.dumps(rows_of(texts), indent=1))
+    assert "entry 4: the summary is" in refusal(json.dumps(rows_of(texts), indent=1))
     assert "entry 4: the summary is" in refusal(texts)
     assert "row 4: the summary is" in refusal(pd.DataFrame(rows_of(texts)))
 

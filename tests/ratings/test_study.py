@@ -1,6 +1,5 @@
 """Every rating and summary in these tests is synthetic."""
 
-import csv
 import html
 import json
 from pathlib import Path
@@ -9,18 +8,14 @@ import pytest
 
 import rocsumm
 from rocsumm.ratings.agreement import krippendorff_alpha, pairwise_agreement
-from tests.files import jsonl, read_jsonl, save, table
+from tests.files import jsonl, read_csv, read_jsonl, save, table
+from tests.ratings.pages import download, start_as
 
 HOSTILE = [
     '</script><img src=x onerror="alert(1)"> & <b>bold</b>',
     "=HYPERLINK(A1) costs ${story} 😀",
     "@SUM(1)\n-2, &amp; more",
 ]
-
-
-def read_csv(path):
-    with Path(path).open(encoding="utf-8-sig", newline="") as stream:
-        return list(csv.DictReader(stream))
 
 
 @pytest.fixture
@@ -146,15 +141,6 @@ def test_alpha_on_krippendorffs_worked_example():
     assert pairwise_agreement([[1, 1, 0], [1]]) == pytest.approx(100 / 3)
 
 
-def download(page, name):
-    with page.expect_download() as waiting:
-        page.click("#download")
-    waiting.value.save_as(name)
-    cells = [cell for row in read_csv(name) for cell in row.values()]
-    assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
-    return name
-
-
 def test_from_prepare_through_the_page_to_analyze(cli, sample, page):
     hostile = {example.id: HOSTILE[n % 3] for n, example in enumerate(sample)}
     command = ("human-eval", "prepare", save(hostile, "bad.jsonl"), "human", "--task", "sample")
@@ -162,11 +148,11 @@ def test_from_prepare_through_the_page_to_analyze(cli, sample, page):
     seen = set()
     for rater in ("=synthetic one", "synthetic two"):
         page.goto(Path("study/rate.html").resolve().as_uri())
-        page.fill("#rater", rater)
-        page.press("#rater", "Tab")
+        start_as(page, rater)
         for number in range(8):
             if number == 5:
                 page.reload()  # nothing is lost
+                page.get_by_role("button", name=f"Continue as {rater}").click()
             assert page.inner_text("#progress") == f"{number} of 8 done"
             for side in (0, 1):
                 text = page.text_content(f"[data-shows=model_{side}]")
@@ -195,10 +181,9 @@ def test_the_turk_template_shows_hostile_text_as_text(cli, page):
 
 def test_collected_summaries_load_as_references(cli, page):
     cli("human-eval", "prepare", "--collect", "--task", "sample", "--n", 2, "--output", "study")
-    page.goto(Path("study/write.html").resolve().as_uri())
-    for rater, text in (("synthetic-1", "=red, kite"), ("synthetic-2", 'a "red" boat\nsank')):
-        page.fill("#rater", rater)
-        page.press("#rater", "Tab")
+    for rater, text in (("synthetic-1", "=red, kite kite"), ("synthetic-2", 'a "red" boat\nsank')):
+        page.goto(Path("study/write.html").resolve().as_uri())
+        start_as(page, rater)
         for _ in range(2):
             page.fill("#summary", text)
             page.click("#next")
@@ -206,4 +191,5 @@ def test_collected_summaries_load_as_references(cli, page):
     joined = save(b"".join(path.read_bytes() for path in Path().glob("*.csv")))
     predictions = {row["id"]: "red kite" for row in read_jsonl("study/documents.jsonl")}
     result = rocsumm.evaluate(predictions, references=joined)
-    assert (result.n, result.score("rouge1.recall"), result.novelty[2]) == (2, 62.5, 100)
+    assert (result.n, result.novelty[2]) == (2, 100)
+    assert result.score("rouge1.recall") == pytest.approx((200 / 3 + 25) / 2)

@@ -12,8 +12,8 @@ import rocsumm
 from rocsumm.scoring import rouge
 from rocsumm.scoring.clipping import clip
 from rocsumm.scoring.length import word_count
-from rocsumm.scoring.tokens import tokens
 from rocsumm.tasks import TASKS
+from rocsumm.tokens import tokens
 
 ORACLE = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
 PIECES = [

@@ -4,6 +4,7 @@ from statistics import fmean
 import click
 
 from rocsumm.api import load
+from rocsumm.atomic import check_folder
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json
 from rocsumm.errors import InputError
@@ -16,6 +17,7 @@ from rocsumm_baselines.cli import runs
 @runs.trained
 @click.option("--plot", "--output", type=options.FILE, help="[default: RUN/latent.png]")
 @click.option("--split", metavar="NAME", help="The stories to encode.  [default: valid]")
+@options.force
 @options.data_dir
 @options.output
 def command(
@@ -24,6 +26,7 @@ def command(
     settings: tuple[str, ...],
     plot: Path | None,
     split: str | None,
+    force: bool,
     data_dir: Path | None,
     as_json: bool,
     format: str,
@@ -35,14 +38,18 @@ def command(
       rocsumm latent runs/summae --plot latent.png
     """
     model, recipe, step = runs.open_model(run, latest, settings)
-    from rocsumm_baselines.summae.latent import Latents
+    from rocsumm.figures import is_plot
+    from rocsumm_baselines.summae.latent import PLOT_SIZE, Latents
     from rocsumm_baselines.summae.model import SummAE
 
     if not isinstance(model, SummAE):
         raise InputError("only SummAE has one space for sentences and paragraphs")
+    if not plot:
+        plot = run / "latent.png"
+        check_folder([plot], lambda path: is_plot(path, *PLOT_SIZE), force=force)
     examples = load(recipe.data.task, split or recipe.data.validation_split, data_dir=data_dir)
     stories = [example.document for example in examples[:1000]]
-    latents, plot = Latents.of(model, stories), plot or run / "latent.png"
+    latents = Latents.of(model, stories)
     latents.draw(plot, f"{recipe.name}, step {step:,}")
     figures = {
         "probe_accuracy": latents.probe_accuracy(),

@@ -22,7 +22,6 @@ _EXTRA = (
     "sklearn",
     "tensorboard",
     "tokenizers",
-    "filelock",
     "transformers",
 )
 

@@ -41,6 +41,7 @@ class _Paused(Exception):
 @click.option("--dry-run", is_flag=True, help="List the runs and what is done, and stop.")
 @click.option("--submissions", type=options.FOLDER, help="[default: OUTPUT/submissions]")
 @click.option("--author", "authors", multiple=True, help="Repeat it for each author.")
+@options.force
 @options.data_dir
 @options.output
 def command(
@@ -68,6 +69,9 @@ def command(
         largest = draw(left[-1].recipe.data.budget, 0, scorer.locations)  # too large? Say so now
         warn(largest.warnings if dry_run else ())
     if not dry_run:
+        from rocsumm_baselines.sweep.publish import check_outputs
+
+        check_outputs(own or cells, force=given["force"])
         if left:
             note(f"{count(len(left), 'run')} to do; {len(own) - len(left)} done and skipped.")
             with pausing(given["max_minutes"]) as pause:
@@ -127,14 +131,15 @@ def _publish(
         return []
     from filelock import FileLock
 
-    from rocsumm_baselines.sweep.publish import save_curve, submit_cells
+    from rocsumm_baselines.sweep.publish import CURVE, save_curve, submit_cells
 
     output = cells[0].root
     with FileLock(output / ".lock"):  # shards may share the folder
-        entries = submit_cells(done, root, benchmark, scorer, details)
-        save_curve(entries, benchmark, output / "curve.png")
-    note(f"\nWrote {root / 'cnndm'} and {output / 'curve.png'}.")
-    return entries
+        review = submit_cells(done, root, benchmark, scorer, details)
+        save_curve(review.entries, benchmark, output / CURVE)
+    warn(f"left out of the curve: {problem}" for problem in review.problems)
+    note(f"\nWrote {root / 'cnndm'} and {output / CURVE}.")
+    return review.entries
 
 
 def _show(

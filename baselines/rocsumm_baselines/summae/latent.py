@@ -17,6 +17,8 @@ from rocsumm.documents import Document
 from rocsumm.scoring.rouge import Floats
 from rocsumm_baselines.summae.model import SummAE
 
+PLOT_SIZE = 4.6, 4.6
+
 
 @dataclass(frozen=True)
 class Latents:
@@ -64,7 +66,7 @@ class Latents:
         kinds = zip(
             np.split(points, 2), ("Sentences", "Paragraphs"), "o^", figures.SERIES, strict=False
         )
-        with figures.plot(4.6, 4.6) as axes:
+        with figures.plot(*PLOT_SIZE) as axes:
             for part, name, marker, color in kinds:
                 axes.plot(*part.T, marker, color=color, markersize=3, alpha=0.7, label=name)
             axes.set(title=figures.legend_label(title), xticks=[], yticks=[], xlabel="t-SNE of z")

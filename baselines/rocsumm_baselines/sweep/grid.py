@@ -41,12 +41,16 @@ class Cell:
         """Beside the run folder, so that shards can be merged without their checkpoints."""
         return self.folder.with_name(f"{self.folder.name}.{self.split}.jsonl")
 
+    @property
+    def record(self) -> Path:
+        return self.predictions.with_suffix(".json")
+
     def __str__(self) -> str:
         return f"{self.recipe.name} at {self.recipe.data.budget}, seed {self.recipe.train.seed}"
 
     def facts(self) -> dict[str, Any] | None:
         """What the finished run cost and was trained on. None until this recipe has been run."""
-        path = self.predictions.with_suffix(".json")
+        path = self.record
         try:
             record = json.loads(path.read_bytes())
             if record["format"] != FORMAT:
@@ -59,7 +63,7 @@ class Cell:
             return None  # it is made again from the run folder
 
     def mark(self, facts: dict[str, Any] | None) -> None:
-        path = self.predictions.with_suffix(".json")
+        path = self.record
         if facts is None:
             path.unlink(missing_ok=True)
         else:

@@ -1,13 +1,16 @@
 """The finished cells of a sweep, as submissions and as the paper's Figure 1."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rocsumm import figures
+from rocsumm.atomic import check_folder, has_json_keys, json_rows
 from rocsumm.benchmark import Benchmark
 from rocsumm.board.curves import draw_curves
 from rocsumm.board.entries import Entry
+from rocsumm.board.review import Review, review
 from rocsumm.board.scorer import Scorer
 from rocsumm.board.standings import make_board
 from rocsumm.board.submission import LOW_RESOURCE, METADATA, Run
@@ -15,6 +18,7 @@ from rocsumm.board.submit import locate, run_file, submit
 from rocsumm_baselines.sweep.grid import Cell
 
 Facts = Mapping[str, Any]
+CURVE, _SIZE = "curve.png", (6.4, 5.4)
 
 
 def submit_cells(
@@ -23,12 +27,12 @@ def submit_cells(
     benchmark: Benchmark,
     scorer: Scorer,
     given: Mapping[str, Any],
-) -> list[Entry]:
+) -> Review:
     """One submission for each recipe. Its other runs stay, and so do texts that were edited."""
-    entries: dict[str, list[Entry]] = {}
+    folders = {}
     for cell, facts in done:
         name, subset = cell.recipe.name, facts["subset"]
-        folder = locate(root, benchmark.split.task, name, replacing=True)
+        folders[name] = folder = locate(root, benchmark.split.task, name, replacing=True)
         setting = cell.split, subset["seed"], subset["budget"]
         run = Run(
             run_file(*setting, subset["partial"]),
@@ -40,20 +44,26 @@ def submit_cells(
         details["compute"] = _compute([(c, f) for c, f in done if c.recipe.name == name])
         if not (folder.path / METADATA).exists():
             details |= _declarations(cell, facts)
-        entries[name] = submit(
-            folder,
-            texts=benchmark.read(cell.predictions).texts,
-            run=run,
-            details=details,
-            scorer=scorer,
-            add=True,
-            force=True,
-        )
-    return [e for own in entries.values() for e in own if e.result.split == benchmark.split.name]
+        result = replace(benchmark, novelty=False).evaluate(cell.predictions)
+        submit(folder, result=result, run=run, details=details, scorer=scorer, add=True, force=True)
+    reviews = [review(folder, scorer) for folder in folders.values()]
+    return Review(
+        [e for one in reviews for e in one.entries if e.result.split == benchmark.split.name],
+        [problem for one in reviews for problem in one.problems],
+    )
+
+
+def check_outputs(cells: Sequence[Cell], *, force: bool) -> None:
+    """Before any training, which may take days."""
+    check_folder([cells[0].root / CURVE], lambda p: figures.is_plot(p, *_SIZE), force=force)
+    predictions = [cell.predictions for cell in cells]
+    check_folder(predictions, lambda p: bool(json_rows(p, ("id", "summary"))), force=force)
+    records = [cell.record for cell in cells]
+    check_folder(records, lambda p: has_json_keys(p, "recipe", "facts"), force=force)
 
 
 def save_curve(entries: Sequence[Entry], benchmark: Benchmark, path: Path) -> None:
-    with figures.plot(6.4, 5.4) as axes:
+    with figures.plot(*_SIZE) as axes:
         draw_curves(axes, make_board(benchmark, entries))
         axes.set_title(str(benchmark.split))
         figures.save(axes, path)

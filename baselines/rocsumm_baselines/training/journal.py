@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
-from rocsumm.atomic import json_line, write_jsonl
+from rocsumm.atomic import append_text, check_output, is_stream, json_line, write_jsonl
 from rocsumm.documents import Document, fingerprint
 from rocsumm.errors import InputError
 
@@ -30,11 +30,12 @@ def write_predictions(
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
     """`identity` is JSON that changes with the weights. `report` hears of each batch."""
+    check_output(output)
     inputs = fingerprint([document.id, document.text] for document in documents)
     job = hashlib.sha256(json.dumps([identity, repr(decoding), inputs]).encode()).hexdigest()
     # One for each job, so that a change of settings neither reuses nor destroys earlier work.
     journal = output.with_name(f"{output.name}.{job[:12]}.partial")
-    if output.exists() and not output.is_file():  # a pipe, with nowhere beside it to write
+    if is_stream(output):  # with nowhere beside it to write
         journal = Path(journal.name)
     texts = _read(journal)
     write_jsonl(journal, [{"format": FORMAT, "summaries": texts}])  # without a cut last line
@@ -43,8 +44,7 @@ def write_predictions(
     try:
         for batch in model.summaries(left, decoding):
             new = {left[place].id: text for place, text in batch.items()}
-            with journal.open("a", encoding="ascii") as stream:
-                stream.write(json_line({"format": FORMAT, "summaries": new}))
+            append_text(journal, json_line({"format": FORMAT, "summaries": new}))
             texts |= new
             report(len(texts), len(documents))
     finally:

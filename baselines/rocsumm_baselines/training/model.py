@@ -85,7 +85,7 @@ def best_device() -> str:
 def has_bf16(device: torch.device) -> bool:
     """Whether the device multiplies in bf16 itself. Emulated, it is far slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 

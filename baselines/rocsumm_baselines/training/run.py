@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from rocsumm import __version__
-from rocsumm.atomic import write_text
+from rocsumm.atomic import protect, write_text
 from rocsumm.errors import InputError
 from rocsumm_baselines.families import FAMILIES
 from rocsumm_baselines.training.checkpoints import checkpoints
@@ -19,7 +19,7 @@ from rocsumm_baselines.training.recipe import Recipe, load_recipe
 from rocsumm_baselines.training.vocabulary import TOKENIZER
 
 FORMAT = 1
-RECORD, CONFIG = "run.json", "config.toml"
+RECORD, CONFIG, METRICS = "run.json", "config.toml", "metrics.jsonl"
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ class Run:
                 f"{path} is not a run folder from `rocsumm train`: {RECORD} or {TOKENIZER} is "
                 "missing or damaged"
             ) from None
+        own = (RECORD, METRICS, *files)
+        protect(*(path / name for name in own), *path.glob("checkpoint-*/*"))
         recipe = load_recipe(path / CONFIG)
         try:
             vocabulary = FAMILIES[recipe.family].vocabulary_class().from_files(files)
@@ -54,7 +56,7 @@ class Run:
         return cls(path, recipe, vocabulary, data)
 
     def write(self) -> None:
-        write_text(self.path / CONFIG, self.recipe.to_toml())
+        write_text(self.path / CONFIG, self.recipe.to_toml(), state=True)
         if is_run(self.path):  # the rest never changes, and must stay in step with its checksums
             return
         digests = {}

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import transformers
 
+from rocsumm.atomic import protect
 from rocsumm.data.locations import Locations
 from rocsumm.errors import DataError
 from rocsumm.phrases import quote
@@ -80,6 +81,7 @@ def fuse_activation(config: Any) -> None:
 @contextmanager
 def _opening(name: str, revision: str) -> Iterator[tuple[str, dict[str, Any]]]:
     folder, offline = Path(name).expanduser(), Locations.from_environment().offline
+    protect(*folder.glob("*") if folder.is_dir() else ())
     bars = transformers.logging.is_progress_bar_enabled()
     if offline or folder.is_dir():
         transformers.logging.disable_progress_bar()

@@ -1,12 +1,12 @@
 """Rescore every submission, and write the site."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from rocsumm.atomic import write_text
+from rocsumm.atomic import DRAFT, check_folder, write_files, write_text
 from rocsumm.board.exports import leaderboard_csv, leaderboard_json
 from rocsumm.board.metadata import WEB_ADDRESS
 from rocsumm.board.review import Review, review_all
@@ -34,6 +34,7 @@ def build_site(
     *,
     strict: bool = False,
     repository: str = "",
+    force: bool = False,
 ) -> Built:
     """Without `strict`, a refused submission or absent data becomes a notice on the site."""
     if repository and not WEB_ADDRESS.fullmatch(repository):
@@ -63,28 +64,27 @@ def build_site(
     files.update(pages(sections, refused, repository))
     files["leaderboard.json"] = leaderboard_json(boards, notices)
     files["leaderboard.csv"] = leaderboard_csv(boards)
-    _write(files, output)
+    _write(files, output, force)
     warnings = [*(f"left out: {problem}" for problem in problems), *reasons, *notices]
     return Built(output / "index.html", len(review.entries), warnings)
 
 
-def _write(files: Mapping[str, str], output: Path) -> None:
+def _write(files: Mapping[str, str], output: Path, force: bool) -> None:
     """Replace what an earlier build wrote, and nothing else: a CNAME or a .git folder stays."""
     earlier = _recorded(output)
-    for name in sorted(files.keys() - earlier):
-        if (output / name).exists():
-            raise InputError(
-                f"{output / name} is not from an earlier build; choose another --output"
-            )
-    output.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".rocsumm-", dir=output) as scratch:
-        drafts = {name: Path(scratch, str(number)) for number, name in enumerate(files)}
-        for name, draft in drafts.items():
-            draft.write_bytes(files[name].encode("utf-8", "replace"))
-        _record(output, earlier | files.keys())  # so that a build can follow one that was killed
-        for name, draft in drafts.items():
-            (output / name).parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(output / name)
+    ours = {output / name for name in earlier}
+    check_folder(
+        (output / name for name in files),
+        ours.__contains__,
+        force=force,
+        instead="is not from an earlier build",
+    )
+    for folder in {(output / name).parent for name in earlier} | {output}:
+        for draft in folder.glob(f"{DRAFT}*"):  # from a build that was killed
+            if draft.name != RECORD and draft.resolve().is_relative_to(output.resolve()):
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+    _record(output, earlier | files.keys())  # so that a build can follow one that was killed
+    write_files({output / name: text.encode("utf-8", "replace") for name, text in files.items()})
     for path in (output / name for name in earlier - files.keys()):
         if path.resolve().is_relative_to(output.resolve()):
             path.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from rocsumm.board.standings import Board
 from rocsumm.documents import Example
 from rocsumm.phrases import shorten
 from rocsumm.scoring.rouge import porter_stemmed
-from rocsumm.scoring.tokens import tokens
+from rocsumm.tokens import tokens
 
 PIECE = 100
 EXCERPT_WORDS = 50

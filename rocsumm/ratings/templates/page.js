@@ -1,44 +1,54 @@
-"use strict";
 const byId = (id) => document.getElementById(id);
 const { id: studyId, items } = JSON.parse(byId("study").textContent);
+const storage = openStorage(studyId);
 const form = byId("answers");
-const rater = byId("rater");
+const nameInput = byId("rater");
+const summary = byId("summary"); // only on the writing page
 const questions = [...new Set([...form.querySelectorAll("[name]")].map((input) => input.name))];
+const FEWEST_WORDS = 3;
 
-// Answers are kept by rater, so that several people can take turns at one browser.
-const state = { rater: "", answers: [] };
-let kept = true;
-try {
-  Object.assign(state, JSON.parse(localStorage.getItem(studyId)));
-} catch {
-  kept = false;
-}
-const everyone = new Map(state.answers);
+let person = null;
+let renaming = false;
 let at = 0;
+let downloaded = true;
 
-function mine() {
-  if (!everyone.has(state.rater)) everyone.set(state.rater, []);
-  return everyone.get(state.rater);
+const wordCount = (text) => text.split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word)).length;
+
+function isDone(index, who = person) {
+  const answer = (question) => storage.answer(who, index, question);
+  if (!summary) return questions.every(answer);
+  // Text that breaks off is a draft, until its writer presses Next.
+  const ended = /[.!?]["'\u2019\u201d)]*\s*$/.test(answer("summary")) || answer("passed");
+  return wordCount(answer("summary")) >= FEWEST_WORDS && Boolean(ended);
 }
-const isDone = (index) => questions.every((name) => mine()[index]?.[name]?.trim());
-const doneIndexes = () => [...items.keys()].filter(isDone);
-const firstOpen = () => Math.max(0, items.findIndex((_, index) => !isDone(index)));
+const doneIndexes = (who = person) => [...items.keys()].filter((index) => isDone(index, who));
+const firstOpen = () => items.findIndex((_, index) => !isDone(index));
 
-function save() {
-  try {
-    localStorage.setItem(studyId, JSON.stringify({ rater: state.rater, answers: [...everyone] }));
-  } catch {
-    kept = false;
-  }
-  const done = doneIndexes().length;
-  byId("progress").textContent = `${done} of ${items.length} done`;
-  byId("download").disabled = done === 0;
-  byId("download").classList.toggle("main", done === items.length);
-  byId("hint").textContent =
-    state.rater && done === items.length ? "All done. Download your answers, and send the file to the organiser."
-    : !state.rater ? "Type your name or code at the top before you go on."
-    : kept ? "Your answers stay in this browser until you download them. Nothing is sent."
-    : "This browser cannot keep your answers: download them before you close the page.";
+function showStart() {
+  const people = renaming ? [] : storage.people();
+  byId("people").replaceChildren(
+    ...people.map(({ id, name }) => {
+      const button = Object.assign(document.createElement("button"), { type: "button" });
+      button.textContent = `Continue as ${name} (${doneIndexes(id).length} of ${items.length} done)`;
+      button.addEventListener("click", () => begin(id));
+      return button;
+    }),
+  );
+  byId("returning").hidden = people.length === 0;
+  byId("naming").hidden = people.length > 0;
+  byId("begin").textContent = renaming ? "Save my name" : "Start";
+  byId("start").hidden = false;
+  byId("work").hidden = true;
+  nameInput.value = renaming ? storage.name(person) : "";
+  nameInput.setCustomValidity("");
+}
+
+function begin(who, index) {
+  person = who;
+  renaming = false;
+  byId("start").hidden = true;
+  byId("work").hidden = false;
+  show(index ?? Math.max(0, firstOpen()));
 }
 
 function show(index) {
@@ -48,9 +58,42 @@ function show(index) {
     element.textContent = items[at].shown[element.dataset.shows];
   }
   form.reset();
-  for (const [name, value] of Object.entries(mine()[at] ?? {})) form.elements[name].value = value;
   byId("back").disabled = at === 0;
-  save();
+  showAnswers();
+}
+
+function showAnswers() {
+  for (const name of questions) {
+    const value = storage.answer(person, at, name);
+    if (form.elements[name].value !== value) form.elements[name].value = value;
+  }
+  const done = doneIndexes().length;
+  byId("who").textContent = storage.name(person);
+  byId("progress").textContent = `${done} of ${items.length} done`;
+  byId("download").disabled = done === 0;
+  byId("download").classList.toggle("main", done === items.length);
+  byId("next").classList.toggle("main", done < items.length);
+  byId("hint").textContent =
+    done === items.length ? "All done. Download your answers, and send the file to the organiser."
+    : storage.works ? "Your answers stay in this browser. Nothing is sent."
+    : "This browser cannot keep your answers: download them before you close the page.";
+  if (summary) showWords();
+}
+
+function showWords() {
+  const words = wordCount(summary.value);
+  const most = Number(summary.dataset.most);
+  const over = most > 0 && words > most;
+  byId("words").textContent =
+    `${words} ${words === 1 ? "word" : "words"}` + (over ? `, which is over the ${most} asked for` : "");
+  byId("words").classList.toggle("over", over);
+  summary.setCustomValidity(words < FEWEST_WORDS ? "Write a whole sentence." : "");
+}
+
+function goTo(index) {
+  show(index);
+  byId("position").focus({ preventScroll: true });
+  byId("work").scrollIntoView();
 }
 
 function csvCell(text) {
@@ -58,43 +101,84 @@ function csvCell(text) {
   return `"${guarded.replaceAll('"', '""')}"`;
 }
 
-form.addEventListener("input", () => {
-  mine()[at] = Object.fromEntries(new FormData(form));
-  save();
+byId("someone-else").addEventListener("click", () => {
+  byId("naming").hidden = false;
+  nameInput.focus();
+});
+nameInput.addEventListener("input", () => nameInput.setCustomValidity(""));
+byId("naming").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const name = nameInput.value.trim().replace(/\s+/g, " ");
+  const plain = (text) => text.normalize("NFKC").toLowerCase();
+  const others = storage.people().filter(({ id }) => !renaming || id !== person);
+  const owner = others.find((other) => plain(other.name) === plain(name));
+  if (!name || owner) {
+    if (!renaming) showStart(); // they may have begun in another tab just now
+    byId("naming").hidden = false;
+    nameInput.value = name;
+    nameInput.setCustomValidity(
+      owner ? `${owner.name} has already worked here. If that is not you, choose another name.`
+      : "Type your name or code.",
+    );
+    nameInput.reportValidity();
+  } else if (renaming) {
+    storage.rename(person, name);
+    begin(person, at);
+  } else {
+    begin(storage.add(name));
+  }
+});
+byId("rename").addEventListener("click", () => {
+  renaming = true;
+  showStart();
+  nameInput.focus();
+});
+byId("leave").addEventListener("click", showStart);
+
+form.addEventListener("input", ({ target }) => {
+  storage.keep(person, at, target.name, target.value);
+  if (summary) storage.keep(person, at, "passed", "");
+  downloaded = false;
+  showAnswers();
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (!rater.reportValidity()) return;
-  show(at + 1 < items.length ? at + 1 : doneIndexes().length < items.length ? firstOpen() : at);
-  byId("position").focus();
+  if (summary) storage.keep(person, at, "passed", "yes");
+  const next = at + 1 < items.length ? at + 1 : firstOpen();
+  if (next >= 0) return goTo(next);
+  showAnswers();
+  byId("download").focus();
+  byId("hint").scrollIntoView({ block: "nearest" });
 });
-byId("back").addEventListener("click", () => show(at - 1));
-rater.addEventListener("change", () => {
-  const unnamed = state.rater === "" ? mine() : null;
-  state.rater = rater.value.trim();
-  // What was answered before a name was typed belongs to that name.
-  if (unnamed && !everyone.has(state.rater)) everyone.set(state.rater, unnamed).delete("");
-  show(mine() === unnamed ? at : firstOpen());
-});
+byId("back").addEventListener("click", () => goTo(at - 1));
 byId("download").addEventListener("click", () => {
-  if (!rater.reportValidity()) return;
   const inputs = Object.keys(items[0].input);
+  const name = storage.name(person);
+  const stamp = `${person}/${Date.now()}`; // so that a later download replaces an earlier one
   const rows = [
-    ["WorkerId", ...inputs.map((n) => `Input.${n}`), ...questions.map((n) => `Answer.${n}`)],
+    ["WorkerId", ...inputs.map((n) => `Input.${n}`), ...questions.map((n) => `Answer.${n}`), "Download"],
     ...doneIndexes().map((index) => [
-      state.rater,
-      ...inputs.map((name) => items[index].input[name]),
-      ...questions.map((name) => mine()[index][name]),
+      name,
+      ...inputs.map((input) => items[index].input[input]),
+      ...questions.map((question) => storage.answer(person, index, question)),
+      stamp,
     ]),
   ];
   const text = "\ufeff" + rows.map((row) => row.map(csvCell).join(",") + "\r\n").join("");
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  link.download = `answers-${state.rater.replace(/[^\p{L}\p{N}-]+/gu, "_")}.csv`;
+  link.download = `answers-${name.replace(/[^\p{L}\p{N}-]+/gu, "_")}.csv`;
   link.click();
+  downloaded = true;
   const left = items.length - doneIndexes().length;
   if (left) byId("hint").textContent = `Saved, with ${left} still to do. Download again at the end.`;
 });
+window.addEventListener("storage", () => {
+  if (!byId("work").hidden) showAnswers();
+  else if (byId("naming").hidden) showStart();
+});
+window.addEventListener("beforeunload", (event) => {
+  if (!storage.works && !downloaded) event.preventDefault();
+});
 
-rater.value = state.rater;
-show(firstOpen());
+showStart();

@@ -1,0 +1,60 @@
+"""A folder with one text file for each example, as pyrouge wants it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rocsumm.errors import InputError, blame
+from rocsumm.inputs import limits
+from rocsumm.inputs.json_files import looks_like_json
+from rocsumm.inputs.records import Record, Schema
+from rocsumm.inputs.text import TextFile
+from rocsumm.inputs.unpacking import open_unpacked, unpacked_size
+
+_ROLE = (
+    "(?:ref|reference|gold|model|target|tgt|dec|decoded|pred|prediction|hyp|hypo|hypothesis"
+    "|sys|system|cand|candidate|out|output|summary|txt|gz)"
+)
+# What a name holds besides the id. pyrouge tells one document's references apart as .A. and .B.
+_NO_ID = re.compile(rf"^{_ROLE}[._-]|(?:[._-]{_ROLE})+$|(?-i:\.[A-Z])(?=\.)", re.IGNORECASE)
+_TABLE = re.compile(r"\.(?:jsonl?|[ct]sv|parquet|arrow|toml)(?:\.gz)?$", re.IGNORECASE)
+_CLUTTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
+
+
+def folder_records(folder: Path, schema: Schema) -> Iterator[Record]:
+    files = _files(folder)
+    ids = [path.stem if schema.is_id(path.stem) else _NO_ID.sub("", path.name) for path in files]
+    by_position = bool(schema.known_ids) and not all(map(schema.is_id, ids)) and _numbered(ids)
+    size = 0
+    for path, id in zip(files, ids, strict=True):
+        with blame(path.name), open_unpacked(path) as stream:
+            size += unpacked_size(stream)
+            file = TextFile(stream)
+            if looks_like_json(file.head):
+                raise InputError("it is JSON, but each file in a folder must be one plain text")
+            text = file.text()
+        limits.check_size(size)
+        yield Record(path.name, key=None if by_position else id, value=text)
+
+
+def _files(folder: Path) -> list[Path]:
+    """With 2 before 10."""
+    paths = [p for p in folder.iterdir() if not p.name.startswith(".") and p.name not in _CLUTTER]
+    if not paths:
+        raise InputError("cannot read it: the folder is empty")
+    for path in sorted(paths):
+        if not path.is_file() or _TABLE.search(path.name):
+            raise InputError(
+                f"cannot read it: a folder must hold one plain text file for each example, or be "
+                f"saved by `datasets`, and this one holds {path.name}. Name the file that you mean"
+            )
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
+
+
+def _numbered(ids: Sequence[str]) -> bool:
+    """Whether they are one name with the numbers from 0 or 1, and no gap."""
+    found = [re.fullmatch(r"(\D*)(\d{1,9})(\D*)", id) for id in ids]
+    numbers = [int(match[2]) for match in found if match]
+    names = {(match[1], match[3]) for match in found if match}
+    counts = (list(range(first, first + len(ids))) for first in (0, 1))
+    return len(names) == 1 and numbers in counts

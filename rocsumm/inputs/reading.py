@@ -1,0 +1,63 @@
+"""The user's say in how files are read, and the account that they get of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from rocsumm.inputs import limits
+from rocsumm.inputs.markers import markers_in, without_markers
+from rocsumm.inputs.records import listed
+from rocsumm.inputs.values import as_text
+from rocsumm.phrases import count
+
+
+@dataclass(frozen=True)
+class Reading:
+    allow_missing: bool = False
+    strip_markers: bool = False
+    text_field: str | None = None
+    id_field: str | None = None
+    reference_fields: tuple[str, ...] = ()
+    source_field: str | None = None
+    whole: bool = False
+    """Whether the command has no --allow-missing to offer."""
+    stored: bool = False
+    """Whether it is an entry's file, whose summary is never in doubt beside another field."""
+
+
+@dataclass
+class Summaries:
+    """Makes one file's values into texts to score, and keeps count of what it did."""
+
+    what: str
+    strip_markers: bool
+    fields: dict[str, None] = field(default_factory=dict)
+    """Those that it took texts from, in order."""
+    _removed: int = 0
+    _changed: int = 0
+
+    def text(self, value: object, place: str, name: str = "") -> str:
+        text = as_text(value, place, self.what)
+        if name:
+            self.fields[name] = None
+        if self.strip_markers and (markers := markers_in(text)):
+            self._removed += len(markers)
+            self._changed += 1
+            text = without_markers(text)
+        limits.check_summary(text, place, self.what)  # of what is scored: reasoning may be long
+        return text
+
+    def account(self, name: str, form: str, number: int, *more: str) -> str:
+        """One line that says what was read."""
+        plural = "summaries" if self.what == "summary" else ""
+        texts = count(number, self.what, plural) + in_fields(self.fields)
+        removed = (
+            f" Removed {count(self._removed, 'marker')} from "
+            f"{count(self._changed, self.what, plural)}."
+        )
+        parts = ", ".join(filter(None, (texts, *more)))
+        return f"Read {name} as {form}: {parts}.{removed if self.strip_markers else ''}"
+
+
+def in_fields(names: Iterable[str]) -> str:
+    names = list(names)
+    return f" in {listed(names)}" if names else ""
