@@ -20,13 +20,15 @@ class Timing:
     output: str
 
 
-def run(command: list[object]) -> Timing:
+def run(command: list[object], *, refused: bool = False) -> Timing:
+    """With `refused`, the command must fail, and the output holds its message."""
     start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT if refused else None}
+    with subprocess.Popen(list(map(str, command)), text=True, **pipes) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {command}")
+    if bool(status) != refused:
+        sys.exit(f"{'was not refused' if refused else 'failed'}: {command}")
     unit = 2**20 if sys.platform == "darwin" else 2**10
     return Timing(time.perf_counter() - start, usage.ru_maxrss / unit, output)
 
