@@ -1,11 +1,11 @@
-"""Fine-tune the Transformer LM with our engine and with transformers' Trainer, in turns.
+"""Fine-tune with our engine and with transformers' Trainer or Seq2SeqTrainer, in turns.
 
-Both get the same network, weights, dropout, tokenised examples and batch size, and neither is
-timed on its first epoch's start-up. Arguments are settings of the recipe. Where the hub is out
-of reach, `base='' pretrained=false vocabulary=50257` gives GPT-2's shape with random weights.
+    python benchmarks/finetuning.py [RECIPE]... [KEY=VALUE]...
+
+Both get the same network, weights, dropout, precision, tokenised examples and batch size, and
+neither is timed on its first step. The examples are those of our first steps on the recipe's data.
 """
 
-import copy
 import sys
 import time
 from tempfile import TemporaryDirectory
@@ -15,13 +15,15 @@ import transformers
 from timing import report
 from torch.nn.utils.rnn import pad_sequence
 
+from rocsumm_baselines.families import FAMILIES
 from rocsumm_baselines.training.recipe import load_recipe
 from rocsumm_baselines.training.run import new_model
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator
-from rocsumm_baselines.transformer_lm.articles import Articles
 
 GPU = torch.cuda.is_available()
-NAME, EXAMPLES, ROUNDS = ("transformer-lm", 960, 2) if GPU else ("transformer-lm-cpu", 24, 2)
+RECIPES = ["transformer-lm", "bart"] if GPU else ["transformer-lm-cpu", "bart-cpu", "bart-rocsumm"]
+STEPS = {"cnndm": 60, "rocsumm": 60} if GPU else {"cnndm": 3, "rocsumm": 6}
+ROUNDS = 2
 
 
 def now():
@@ -40,73 +42,87 @@ class Clock(transformers.TrainerCallback):
             self.seconds = now() - self.start
 
 
-def collate(pairs):
-    """As the library's guides do it: pad to the longest, and hide the prompt from the loss."""
-
-    def padded(rows, value):
-        return pad_sequence(list(map(torch.tensor, rows)), batch_first=True, padding_value=value)
-
-    rows = [(prompt.tolist(), target.tolist()) for prompt, target in pairs]
-    return {
-        "input_ids": padded([prompt + target for prompt, target in rows], 0),
-        "attention_mask": padded([[1] * len(prompt + target) for prompt, target in rows], 0),
-        "labels": padded([[-100] * len(prompt) + target for prompt, target in rows], -100),
-    }
+def padded(rows, value):
+    return pad_sequence(list(map(torch.tensor, rows)), batch_first=True, padding_value=value)
 
 
-def ours(*settings):
-    own = new_model(recipe, blueprint)
-    own.network.load_state_dict(weights)
-    corpus.train = recipe.with_settings(settings).train
-    trainer = Trainer(own, corpus, new_accelerator())
-    trainer.step(0)
-    start = now()
-    for number in range(1, steps):
-        trainer.step(number)
-    return now() - start
+class Race:
+    def __init__(self, recipe):
+        data = FAMILIES[recipe.family].material_class()(recipe, None)
+        self.recipe, self.blueprint = recipe, data.new_vocabulary()
+        self.corpus, self.steps = data.corpus(self.blueprint), STEPS[recipe.data.task]
+        self.examples = [pair for step in range(self.steps) for pair in self.corpus.batch(step)]
+        self.seq2seq = recipe.family == "seq2seq"
+        model = new_model(recipe, self.blueprint)
+        model.load_pretrained()
+        self.weights = model.network.state_dict()
 
+    def ours(self):
+        model = new_model(self.recipe, self.blueprint)
+        model.network.load_state_dict(self.weights)
+        trainer = Trainer(model, self.corpus, new_accelerator())
+        self.bf16 = trainer.bf16
+        trainer.step(self.steps)
+        start = now()
+        for number in range(self.steps):
+            trainer.step(number)
+        return now() - start
 
-def theirs():
-    config = copy.deepcopy(blueprint.config)
-    if config.model_type == "gpt2":
-        config.activation_function = "gelu_new"  # as the hub has it
-    network = transformers.AutoModelForCausalLM.from_config(config)
-    network.load_state_dict(weights)
-    with TemporaryDirectory() as folder:
-        arguments = transformers.TrainingArguments(
-            folder,
-            per_device_train_batch_size=recipe.train.batch_size,
-            max_steps=steps,
-            save_strategy="no",
-            remove_unused_columns=False,
-            disable_tqdm=True,
+    def collate(self, pairs):
+        """As the library's guides do it: pad to the longest, and hide the rest from the loss."""
+        rows = [(prompt.tolist(), target.tolist()) for prompt, target in pairs]
+        if self.seq2seq:
+            inputs = [prompt for prompt, _ in rows]
+            labels = [self.blueprint.subwords.opening + target for _, target in rows]
+        else:
+            inputs = [prompt + target for prompt, target in rows]
+            labels = [[-100] * len(prompt) + target for prompt, target in rows]
+        return {
+            "input_ids": padded(inputs, 0),
+            "attention_mask": padded([[1] * len(row) for row in inputs], 0),
+            "labels": padded(labels, -100),
+        }
+
+    def theirs(self):
+        hub = (
+            {"activation_function": "gelu_new"}
+            if self.blueprint.config.model_type == "gpt2"
+            else {}
         )
-        trainer = transformers.Trainer(
-            network, arguments, collate, corpus.pairs, callbacks=[clock := Clock()]
-        )
-        trainer.remove_callback(transformers.PrinterCallback)
-        trainer.train()
-    return clock.seconds
+        network = self.blueprint.new_network(**hub)
+        network.load_state_dict(self.weights)
+        prefix = "Seq2Seq" if self.seq2seq else ""
+        with TemporaryDirectory() as folder:
+            arguments = getattr(transformers, f"{prefix}TrainingArguments")(
+                folder,
+                per_device_train_batch_size=self.recipe.train.batch_size,
+                max_steps=1 + self.steps,
+                bf16=self.bf16,
+                use_cpu=not GPU,
+                save_strategy="no",
+                remove_unused_columns=False,
+                disable_tqdm=True,
+            )
+            trainer = getattr(transformers, f"{prefix}Trainer")(
+                network, arguments, self.collate, self.examples, callbacks=[clock := Clock()]
+            )
+            trainer.remove_callback(transformers.PrinterCallback)
+            trainer.train()
+        # It leaves its precision in accelerate's shared state, where our next turn would find it.
+        trainer.accelerator.state._reset_state(reset_partial_state=True)
+        return clock.seconds
 
 
-recipe = load_recipe(NAME).with_settings([f"budget={EXAMPLES}", "dropout=0.1", *sys.argv[1:]])
-articles = Articles(recipe, None)
-blueprint = articles.new_vocabulary()
-corpus, model = articles.corpus(blueprint), new_model(recipe, blueprint)
-model.load_pretrained()
-weights = model.network.state_dict()
-steps = 1 + recipe.train.steps_in_epoch(len(corpus.pairs))
-
-rivals = {"ours": ours, "Trainer": theirs}
-if GPU:
-    rivals["ours in fp32"] = lambda: ours("precision=fp32")
-turns = [{name: run() for name, run in rivals.items()} for _ in range(ROUNDS)]
-seconds = {name: sum(turn[name] for turn in turns) / ROUNDS for name in rivals}
-size = sum(weight.numel() for weight in model.parameters())
-print(
-    f"{NAME}: {size / 1e6:.0f}M parameters, {len(corpus.pairs)} articles, mean of {ROUNDS} epochs"
-)
-for name, spent in seconds.items():
-    print(f"  {name:<14}{spent:8.2f} s{len(corpus.pairs) / spent:9.2f} articles/s")
-ratio = seconds["Trainer"] / seconds["ours"]
-report((f"{ratio:.2f} times as fast as Trainer (at least 1.3)", ratio >= 1.3))
+settings = [word for word in sys.argv[1:] if "=" in word]
+targets = []
+for name in [word for word in sys.argv[1:] if "=" not in word] or RECIPES:
+    race = Race(load_recipe(name).with_settings(["dropout=0.1", *settings]))
+    turns = [(race.ours(), race.theirs()) for _ in range(ROUNDS)]
+    ours, theirs = (sum(seconds) / ROUNDS for seconds in zip(*turns, strict=True))
+    rival, size = "Seq2SeqTrainer" if race.seq2seq else "Trainer", len(race.examples)
+    print(f"{name}: {size} examples in {'bf16' if race.bf16 else 'fp32'}, mean of {ROUNDS} rounds")
+    for who, seconds in (("ours", ours), (rival, theirs)):
+        print(f"  {who:<16}{seconds:8.2f} s{size / seconds:9.2f} examples/s", flush=True)
+    ratio = theirs / ours
+    targets.append((f"{name}: {ratio:.2f} times as fast as {rival} (at least 1.3)", ratio >= 1.3))
+report(*targets)

@@ -9,8 +9,8 @@ from torch.nn.utils.rnn import pad_sequence
 from rocsumm_baselines.training.vocabulary import END, MASK, PAD, PARAGRAPH, SENTENCE
 
 
-def plain_stepper(model, corpus):
-    """The same model, noise, loss and optimiser as the engine's, and tokenised beforehand too."""
+def plain_stepper(model, corpus, bf16):
+    """The same model, noise, loss, precision and optimiser as the engine's, tokenised too."""
     settings, train = model.settings, corpus.train
     stories = [[row[row != PAD].tolist() for row in story] for story in corpus.tokens]
     optimizer = torch.optim.Adam(model.parameters(), train.learning_rate)
@@ -39,8 +39,10 @@ def plain_stepper(model, corpus):
         sentences = [sentence for story in batch for sentence in story]
         mixed = [random.sample(s, 5) if random.random() < settings.shuffle else s for s in batch]
         optimizer.zero_grad()
-        total = settings.sentence_weight * loss(sentences, sentences, SENTENCE)
-        total += settings.paragraph_weight * loss(map(joined, mixed), map(joined, batch), PARAGRAPH)
+        with torch.autocast(model.device.type, torch.bfloat16, bf16):
+            total = settings.sentence_weight * loss(sentences, sentences, SENTENCE)
+            paragraphs = loss(map(joined, mixed), map(joined, batch), PARAGRAPH)
+            total += settings.paragraph_weight * paragraphs
         total.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), train.clip_norm)
         optimizer.step()

@@ -1,4 +1,4 @@
-"""Run the GPU tests, then time SummAE's best recipe and the Transformer LM on this device.
+"""Run the GPU tests, then time SummAE's best recipe and fine-tuning on this device.
 
 Needs the `models` extra, ROCStories and CNN/DailyMail. The plain loop is timed in turns with the
 engine. Arguments go to finetuning.py.
@@ -52,7 +52,7 @@ if GPU:
 else:
     print(f"No GPU, so no GPU tests. CPU with {torch.get_num_threads()} threads")
 
-recipe, accelerator = load_recipe("summae"), new_accelerator()
+recipe, accelerator = load_recipe("summae").with_settings(["cuda_graphs=true"]), new_accelerator()
 stories = Stories.load(recipe.data, Locations.from_environment()).documents
 vocabulary = Vocabulary.learn((story.text for story in stories), recipe.data.vocabulary)
 corpus = Corpus(stories, vocabulary, recipe.data, recipe.train)
@@ -63,7 +63,7 @@ pretraining = seconds_per_step(trainer.step, early, STEPS)
 seconds_per_step(trainer.step, late, WARM_UP)
 memory = peak_megabytes()
 
-plain = plain_stepper(new_model(recipe, vocabulary).to(accelerator.device), corpus)
+plain = plain_stepper(new_model(recipe, vocabulary).to(accelerator.device), corpus, trainer.bf16)
 seconds_per_step(plain, count(), 1)
 turns = [
     (seconds_per_step(trainer.step, late, STEPS), seconds_per_step(plain, count(), PLAIN_STEPS))
@@ -83,4 +83,4 @@ sys.stdout.flush()
 finetuning = subprocess.run(
     [sys.executable, Path(__file__).with_name("finetuning.py"), *sys.argv[1:]]
 )
-report(*targets, ("the Transformer LM's target", finetuning.returncode == 0))
+report(*targets, ("the targets of fine-tuning", finetuning.returncode == 0))

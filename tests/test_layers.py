@@ -21,10 +21,11 @@ LAYERS = """
     rocsumm.board rocsumm.integrations
     rocsumm.cli
     rocsumm.__init__ rocsumm.__main__
-    rocsumm_baselines.training rocsumm_baselines.__init__
+    rocsumm_baselines.training
     rocsumm_baselines.summae rocsumm_baselines.meansum rocsumm_baselines.transformer_lm
     rocsumm_baselines.seq2seq
-    rocsumm_baselines.families rocsumm_baselines.sweep
+    rocsumm_baselines.families rocsumm_baselines.sweep rocsumm_baselines.inference
+    rocsumm_baselines.gpu_check rocsumm_baselines.__init__
     rocsumm_baselines.cli
 """
 LEVEL = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}

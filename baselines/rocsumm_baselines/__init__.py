@@ -1,1 +1,5 @@
-"""The reference models. They need the `models` extra; recipes and commands load without it."""
+"""The reference models of rocsumm. Training or loading one needs the `models` extra."""
+
+from rocsumm_baselines.inference.loading import TrainedModel, load_run
+
+__all__ = ["TrainedModel", "load_run"]

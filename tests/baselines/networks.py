@@ -57,7 +57,7 @@ def subwords():
     return Subwords.learn((story.text for story in stories()), 500)
 
 
-def save_model(kind, folder=None, chat_template=None):
+def save_model(kind, folder=None, chat_template=None, **changes):
     end, path, size = subwords().end, Path(folder or kind), subwords().size
     backend, name = Tokenizer.from_str(subwords().serialized), "<|endoftext|>"
     special = dict.fromkeys(("bos_token_id", "eos_token_id", "pad_token_id"), end)
@@ -68,7 +68,7 @@ def save_model(kind, folder=None, chat_template=None):
         special |= {"bos_token_id": size, "pad_token_id": size + 1, "forced_eos_token_id": end}
         tokens.append(("<s>", size))
     config = transformers.AutoConfig.for_model(
-        kind, vocab_size=backend.get_vocab_size(), **SHAPES[kind], **special
+        kind, vocab_size=backend.get_vocab_size(), **SHAPES[kind] | changes, **special
     )
     torch.manual_seed(7)
     auto = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rocsumm.data import sample as sample_data
-from rocsumm_baselines.training.recipe import recipe_names
+from rocsumm_baselines.training.recipe import load_recipe, recipe_names
 from tests.baselines.tiny import command_for, torch
 from tests.files import read_jsonl
 
@@ -70,6 +70,8 @@ def test_every_recipe_trains_and_predicts(cli, name):
     assert (outcome["state"], outcome["step"]) == ("finished", 6)
     on_stories = name.startswith(("summae", "meansum"))
     expected = scores["rouge1"]["recall"] if on_stories else scores["rouge2"]["f1"]
+    if load_recipe(name).train.best_by == "f1":
+        expected = scores["rouge1"]["f1"]
     assert outcome["best_score"] == pytest.approx(expected, abs=1e-4)
 
 
@@ -79,6 +81,8 @@ def test_every_recipe_trains_and_predicts(cli, name):
         (CRITIC, "torch.nn.utils, 'clip_grad_norm_', 8"),  # between backward and the update
         ("meansum", "checkpoints, 'atomic_file', 4"),  # while it writes its second checkpoint
         ("copy-transformer", "torch.nn.utils, 'clip_grad_norm_', 8"),
+        ("bart", "torch.nn.utils, 'clip_grad_norm_', 8"),
+        ("summae-muon-cpu", "torch.nn.utils, 'clip_grad_norm_', 8"),
     ],
 )
 def test_a_killed_run_resumes_to_the_same_weights(cli, name, death):
@@ -189,6 +193,25 @@ def test_a_run_is_never_overwritten_or_mixed_with_another(cli, monkeypatch, samp
         assert "another process" in cli(*command, "--resume", status=2).stderr
     monkeypatch.setattr(sample_data, "read", lambda: tuple(sample[1:]))
     assert "other data" in cli(*command, "--resume", status=2).stderr
+
+
+def test_a_resumed_run_keeps_its_cuda_graphs_unless_they_are_set(cli):
+    command = [*command_for("summae", "run", SHORT), "--resume"]
+    for step, (options, expected) in enumerate(
+        [(["--set=cuda_graphs=true"], True), ([], True), (["--set=cuda_graphs=false"], False)], 1
+    ):
+        cli(*command, "--steps", step, *options)
+        assert load_recipe("run/config.toml").train.cuda_graphs == expected
+    assert not load_recipe("summae").train.cuda_graphs
+
+
+def test_a_batch_too_large_for_memory_is_named_and_the_checkpoint_stays(cli, monkeypatch):
+    command = [*command_for("bart", "run", SHORT), "--resume"]
+    cli(*command, "--steps", 5)
+    before = last("run")
+    monkeypatch.setattr(Trainer, "update", lambda *arguments: torch.empty(2**60, dtype=torch.int8))
+    assert "lower train.batch_size" in cli(*command, status=2).stderr
+    torch.testing.assert_close(last("run"), before, rtol=0, atol=0)
 
 
 def test_summarize_and_latent(cli):

@@ -61,6 +61,17 @@ def test_beam_1_equals_greedy_with_no_cache(as_ids, name, kind):
         assert as_ids(text) == written
 
 
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+def test_a_prompt_is_read_once_for_all_its_beams(kind):
+    model, search = model_of("transformer-lm", kind, "beams=3 max_tokens=2")
+    shapes = []
+    model.network.get_input_embeddings().register_forward_pre_hook(
+        lambda layer, given: shapes.append(tuple(given[0].shape))
+    )
+    model.complete([[5, 6, 7, 8, 9]], search)
+    assert shapes == [(1, 4), (3, 1), (3, 1)]
+
+
 def test_blocking_forbids_repeats_of_the_summary_and_not_of_the_article(as_ids):
     model, search = model_of("transformer-lm", extra="beams=2")
     liked = torch.zeros(subwords().size)

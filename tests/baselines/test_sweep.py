@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import rocsumm
-from tests.baselines.tiny import NETWORK, SEARCH
+from tests.baselines.networks import save_model
+from tests.baselines.tiny import NETWORK, SCHEDULE, SEARCH
 from tests.files import save, save_articles
 
 # isort: split
@@ -23,7 +24,7 @@ def sweep(cli, monkeypatch):
     save_articles("data/train-0.parquet", [f"a{number}" for number in range(30)])
     save_articles("data/validation-0.parquet", [f"v{number}" for number in range(4)])
     save_articles("data/test-0.parquet", [f"t{number}" for number in range(5)])
-    counts = {}
+    counts = {"steps": 0, "decoded": 0}
 
     def counting(name, function):
         def counted(*arguments, **options):
@@ -147,3 +148,33 @@ def test_with_no_recipe_it_plans_the_papers_figure(cli):
 def test_a_mistake_is_named_before_any_training(sweep, options, message):
     assert message in sweep(*options, status=2)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("dry_run", [[], ["--dry-run"]])
+@pytest.mark.parametrize(
+    ("name", "base", "message"),
+    [
+        ("transformer-lm", "t5", "must be a causal LM"),
+        ("encoder-decoder", "llama", "needs GPT-2's blocks"),
+        ("bart", "gpt2", "must be an encoder-decoder"),
+        ("bart", "no/such", "ROCSUMM_OFFLINE forbids"),
+        ("bart", "bart", "safetensors"),
+    ],
+)
+def test_a_dry_run_refuses_the_bases_that_a_sweep_does(cli, sweep, dry_run, name, base, message):
+    if "/" not in base:
+        save_model(base)
+    Path("bart/model.safetensors").unlink(missing_ok=True)
+    options = ["--budgets=10", "--data-dir=data", "--output=out", f"--set=base={base}"]
+    assert message in cli("sweep", name, *options, *dry_run, status=2).stderr
+    assert not Path("out").exists()
+
+
+def test_a_seq2seq_model_is_swept_and_submitted(cli, sweep):
+    settings = f"base={save_model('bart')} {SCHEDULE} {SEARCH} steps=2".split()
+    options = ["--budgets=10,20", "--data-dir=data", "--output=out", "--json"]
+    printed = cli("sweep", "bart-cpu", *options, *(f"--set={one}" for one in settings)).stdout
+    assert [run["state"] for run in json.loads(printed)["runs"]] == ["done", "done"]
+    cli("submissions", "check", "out/submissions", "--data-dir", "data")
+    stored = tomllib.loads(Path("out/submissions/cnndm/bart-cpu/submission.toml").read_text())
+    assert (stored["pretraining"], len(stored["runs"])) == ("bart", 2)

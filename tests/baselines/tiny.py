@@ -39,7 +39,7 @@ def settings_for(name, extra=""):
         from tests.baselines.networks import save_model
 
         base = "bart" if Path("bart").exists() else save_model("bart")
-        return f"base={base} task=sample {SCHEDULE} {SEARCH} {extra}".split()
+        return f"base={base} task=sample {SCHEDULE} {SEARCH} valid_articles=30 {extra}".split()
     if recipe.family in NETWORKS:
         return f"{NETWORK} {SEARCH} {NETWORKS[recipe.family]} {extra}".split()
     pretrain = 2 * bool(recipe.train.pretrain_steps)

@@ -2,12 +2,15 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
 import rocsumm
 from tests.files import jsonl, save
+from tests.test_docs import blocks
 
 
 def logged(texts, **changes):
@@ -78,3 +81,33 @@ def test_the_real_harness_with_distilgpt2_agrees_with_evaluate(cli, real):
         theirs = json.loads(results.read_text())["results"][name]
         for metric in ("rouge1.recall", "rougeL.recall", "rouge1.f1"):
             assert 0 < theirs[f"{metric},none"] == pytest.approx(ours.score(metric) * ours.n / 4)
+
+
+def test_a_model_behind_an_api_is_scored_by_the_documented_commands(cli, sample, texts):
+    pytest.importorskip("lm_eval", reason="the `harness` extra is not installed")
+
+    class FirstSentence(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            (story,) = (e for e in sample if e.text in request["messages"][-1]["content"])
+            message = {"role": "assistant", "content": story.sentences[0]}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"index": 0, "message": message}]}).encode())
+
+    (block,) = (b for b in blocks("docs/python.md", "sh") if "local-chat-completions" in b)
+    with HTTPServer(("127.0.0.1", 0), FirstSentence) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        assert block.count("127.0.0.1:8000") == 1
+        script = block.replace("127.0.0.1:8000", f"127.0.0.1:{server.server_port}")
+        script = script.replace("--tasks rocsumm", "--tasks rocsumm_sample")
+        script = script.replace("rocsumm_2*.jsonl", "rocsumm_sample_2*.jsonl --task sample --json")
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        environment = os.environ | {"PATH": path, "HF_HUB_OFFLINE": "1", "no_proxy": "127.0.0.1"}
+        run = subprocess.run(
+            ["bash", "-ec", script], capture_output=True, text=True, env=environment
+        )
+        server.shutdown()
+    assert run.returncode == 0, run.stderr
+    scores = json.loads(run.stdout[run.stdout.rindex("\n{") :])["scores"]
+    assert scores == rocsumm.evaluate(texts, task="sample").to_dict()["scores"]

@@ -11,6 +11,7 @@ from rocsumm.errors import InputError
 from rocsumm.scoring.length import sentence_count
 from rocsumm.tables import Table
 from rocsumm_baselines.cli import runs
+from rocsumm_baselines.inference.loading import load_run
 
 
 @click.command("latent")
@@ -37,7 +38,8 @@ def command(
     Example:
       rocsumm latent runs/summae --plot latent.png
     """
-    model, recipe, step = runs.open_model(run, latest, settings)
+    trained = load_run(run, latest=latest, settings=settings)
+    model, recipe, step = trained.model, trained.recipe, trained.step
     from rocsumm.figures import is_plot
     from rocsumm_baselines.summae.latent import PLOT_SIZE, Latents
     from rocsumm_baselines.summae.model import SummAE

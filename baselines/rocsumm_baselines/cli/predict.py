@@ -1,24 +1,38 @@
 import shlex
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from rocsumm.atomic import check_output
 from rocsumm.cli import options
 from rocsumm.cli.output import note, warn
 from rocsumm.data.catalog import load_split
 from rocsumm.data.locations import Locations
+from rocsumm.documents import Document
 from rocsumm.errors import InputError
-from rocsumm.phrases import quote
+from rocsumm.phrases import count, quote
 from rocsumm.tasks import TASKS, Task, get_task
 from rocsumm_baselines.cli import runs
+from rocsumm_baselines.inference.loading import load_run, require_models
 from rocsumm_baselines.training.recipe import setting_value
 from rocsumm_baselines.training.settings import section
 
 if TYPE_CHECKING:
     from rocsumm_baselines.training.journal import Summarizing
+
+
+@dataclass(frozen=True)
+class _Predictor:
+    model: "Summarizing"
+    decoding: Any
+    identity: object
+    origin: str
+    subset: Mapping[str, Any]
+    """The training examples that it has seen, if they are a budget's."""
 
 
 @click.command("predict")
@@ -29,11 +43,26 @@ if TYPE_CHECKING:
 )
 @options.split
 @click.option(
+    "--documents", type=options.SOURCE, metavar="FILE", help="Summarize these texts, not a split."
+)
+@options.id_field
+@options.source_field
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N texts.")
+@click.option(
     "--prompt",
     help="RUN is then a hub model or a model folder. The text goes where {text} is, or else on "
     "the line before. \\n is a line break.",
 )
-@click.option("--chat", is_flag=True, help="Send the prompt through the model's chat template.")
+@click.option(
+    "--chat/--no-chat",
+    default=None,
+    help="Send the prompt through the model's chat template.  [default: if it has one]",
+)
+@click.option(
+    "--shots", type=click.IntRange(min=0), metavar="K", help="With --prompt: show K examples first."
+)
+@click.option("--budget", help="With --shots: the subset that they come from.  [default: K]")
+@click.option("--seed", type=click.IntRange(min=0), help="With --shots: which.  [default: 0]")
 @click.option("--source-tokens", type=click.IntRange(min=1), help="With --prompt: read this many.")
 @click.option("--revision", help="With --prompt: the hub's branch or commit.  [default: main]")
 @options.data_dir
@@ -44,6 +73,10 @@ def command(
     output: Path,
     task: str | None,
     split: str,
+    documents: str | None,
+    id_field: str | None,
+    source_field: str | None,
+    limit: int | None,
     data_dir: Path | None,
     **prompting: Any,
 ) -> None:
@@ -54,57 +87,111 @@ def command(
     \b
     Example:
       rocsumm predict runs/plus --split valid --output valid.jsonl
-      rocsumm predict openai-community/gpt2 --prompt "TL;DR:" --output gpt2.jsonl
+      rocsumm predict runs/bart --documents tickets.csv --limit 10 --output ten.jsonl
+      rocsumm predict openai-community/gpt2 --prompt "TL;DR:" --shots 4 --output gpt2.jsonl
     """
-    runs.require_models()
-    subset: dict[str, Any] = {}
+    require_models()
     from rocsumm_baselines.cli.progress import DecodingReport
     from rocsumm_baselines.training.journal import write_predictions
-    from rocsumm_baselines.training.run import Run, is_run, weights_identity
+    from rocsumm_baselines.training.run import Run, is_run
 
-    if prompting["prompt"] is not None:
-        if latest or is_run(run):
-            raise click.UsageError("A run folder takes no --prompt, and --latest needs one.")
-        chosen = get_task(task or "rocsumm")
-        model, decoding, identity = _prompted(run, chosen, settings, **prompting)
-        source = f"by prompting {run}"
-    elif any(prompting.values()):
-        raise click.UsageError("--chat, --source-tokens and --revision need a --prompt.")
-    elif not is_run(run):
+    prompted = prompting["prompt"] is not None
+    _check_usage(run, is_run(run), latest, prompting)
+    if documents is None and (id_field or source_field):
+        raise click.UsageError("--id-field and --source-field need --documents.")
+    chosen = get_task(task or ("rocsumm" if prompted else Run.open(run).recipe.data.task))
+    locations = Locations.from_environment(data_dir)
+    if documents is None:
+        data = load_split(chosen, split, locations)
+        warn(data.warnings)
+        texts, what = [example.document for example in data.examples], str(data)
+    else:
+        texts, what = _read(documents, id_field, source_field), documents
+    check_output(output)  # before a model is downloaded
+    whole, texts = len(texts), texts[:limit]
+    predictor = (
+        _prompted(run, chosen, settings, locations, **prompting)
+        if prompted
+        else _trained(run, latest, settings)
+    )
+    if documents is not None and (cut := predictor.model.overlong(texts, predictor.decoding)):
+        warn([f"{count(len(cut), 'text')} of {len(texts):,} will be cut. {cut[0]}"])
+    with closing(DecodingReport()) as report:
+        write_predictions(
+            output,
+            predictor.model,
+            texts,
+            predictor.decoding,
+            identity=predictor.identity,
+            report=report,
+        )
+    note(f"Wrote {len(texts):,} summaries of {what} to {output}, {predictor.origin}.")
+    if len(texts) < whole:
+        note(f"They are the first of {whole:,}, so they cannot be submitted.")
+    elif documents is None and predictor.subset and chosen.name == "cnndm":
+        subset = predictor.subset
+        flags = [f"--{key} {subset[key]}" for key in ("budget", "seed", "fingerprint")]
+        flags += ["--partial"] if subset["partial"] else []
+        note(
+            f"To submit it: rocsumm submit {shlex.quote(str(output))} --name NAME --task cnndm "
+            f"--split {data.name} --track low-resource {' '.join(flags)}"
+        )
+
+
+def _check_usage(run: Path, trained: bool, latest: bool, prompting: Mapping[str, Any]) -> None:
+    given = [f"--{key.replace('_', '-')}" for key, v in prompting.items() if v is not None]
+    if "--prompt" in given and (latest or trained):
+        raise click.UsageError("A run folder takes no --prompt, and --latest needs one.")
+    if given and "--prompt" not in given:
+        raise click.UsageError("--chat, --shots, --source-tokens and --revision need a --prompt.")
+    if {"--budget", "--seed"} & set(given) and not prompting["shots"]:
+        raise click.UsageError("--budget and --seed choose the examples of --shots.")
+    if not given and not trained:
         raise InputError(
             f"{run} is not a run folder from `rocsumm train`. A hub model or a model folder needs "
             'a --prompt, such as "TL;DR:"'
         )
-    else:
-        model, recipe, step = runs.open_model(run, latest, settings)
-        chosen, decoding = get_task(task or recipe.data.task), recipe.decode
-        subset = Run.open(run).data.get("subset", {})
-        identity, source = weights_identity(run, latest), f"with the weights of step {step:,}"
-    data = load_split(chosen, split, Locations.from_environment(data_dir))
-    warn(data.warnings)
-    documents = [example.document for example in data.examples]
-    with closing(DecodingReport()) as report:
-        write_predictions(output, model, documents, decoding, identity=identity, report=report)
-    note(f"Wrote {len(documents):,} summaries of {data} to {output}, {source}.")
-    if subset and chosen.name == "cnndm":
-        flags = [f"--{key} {subset[key]}" for key in ("budget", "seed", "fingerprint")]
-        note(
-            f"To submit it: rocsumm submit {shlex.quote(str(output))} --name NAME --task cnndm "
-            f"--split {data.name} --track low-resource {' '.join(flags)}"
-            + " --partial"
-            * subset["partial"]
-        )
+
+
+def _read(file: str, id_field: str | None, source_field: str | None) -> list[Document]:
+    from rocsumm.inputs.reading import Reading
+    from rocsumm.inputs.references import read_documents
+
+    texts, account = read_documents(file, Reading(id_field=id_field, source_field=source_field))
+    note(account)
+    if empty := [text.id for text in texts if not text.text.strip()]:
+        warn([f"{count(len(empty), 'document')} with no text, such as {quote(empty[0])}."])
+    return texts
+
+
+def _trained(run: Path, latest: bool, settings: Sequence[str]) -> _Predictor:
+    from rocsumm_baselines.training.run import Run, weights_identity
+
+    trained = load_run(run, latest=latest, settings=settings)
+    return _Predictor(
+        trained.model,
+        trained.recipe.decode,
+        weights_identity(run, latest),
+        f"with the weights of step {trained.step:,}",
+        Run.open(run).data.get("subset", {}),
+    )
 
 
 def _prompted(
     name: Path,
     task: Task,
-    settings: tuple[str, ...],
+    settings: Sequence[str],
+    locations: Locations,
+    *,
     prompt: str,
-    chat: bool,
+    chat: bool | None,
+    shots: int | None,
+    budget: str | None,
+    seed: int | None,
     source_tokens: int | None,
     revision: str | None,
-) -> tuple["Summarizing", Any, object]:
+) -> _Predictor:
+    from rocsumm_baselines.inference.shots import draw_shots
     from rocsumm_baselines.transformer_lm.prompted import Prompt, Prompted
     from rocsumm_baselines.transformer_lm.settings import Search
 
@@ -114,7 +201,14 @@ def _prompted(
         if not equals:
             raise InputError(f"cannot set {quote(assignment)}: write decode.KEY=VALUE")
         changes[key.removeprefix("decode.")] = setting_value(text)
-    template = Prompt(prompt.replace("\\n", "\n"), chat, source_tokens)
+    examples, subset = (
+        draw_shots(task, shots, budget, seed or 0, locations) if shots else ([], None)
+    )
+    warn(subset.warnings if subset else ())
+    template = Prompt(prompt.replace("\\n", "\n"), chat, source_tokens, shots or 0, tuple(examples))
     model = Prompted(name.as_posix(), template, revision or "main")
+    if chat is None and model.prompt.chat:
+        note(f"Using the chat template of {name}; --no-chat sends the bare prompt.")
     search = section(Search, "decode", asdict(model.search_for(task)) | changes)
-    return model, search, model.identity
+    origin = f"by prompting {name}" + (f" with {count(shots, 'example')}" if shots else "")
+    return _Predictor(model, search, model.identity, origin, subset.describe() if subset else {})

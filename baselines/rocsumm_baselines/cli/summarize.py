@@ -8,6 +8,7 @@ from rocsumm.documents import Document
 from rocsumm.errors import InputError, blame
 from rocsumm.inputs.text import read_paragraphs
 from rocsumm_baselines.cli import runs
+from rocsumm_baselines.inference.loading import load_run
 
 
 @click.command("summarize")
@@ -24,7 +25,8 @@ def command(
       echo "Ann lost her key. She looked all day. It was in the door." |
           rocsumm summarize runs/plus --reconstruct
     """
-    model, recipe, _ = runs.open_model(run, latest, settings)
+    trained = load_run(run, latest=latest, settings=settings)
+    model, recipe = trained.model, trained.recipe
     from rocsumm_baselines.summae.model import SummAE
 
     if reconstruct and not isinstance(model, SummAE):

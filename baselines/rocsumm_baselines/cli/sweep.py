@@ -20,7 +20,8 @@ from rocsumm.phrases import count, quote
 from rocsumm.scoring.report import label
 from rocsumm.tables import Table
 from rocsumm_baselines.cli.pausing import pausing
-from rocsumm_baselines.cli.runs import complete_recipe, require_models
+from rocsumm_baselines.cli.runs import complete_recipe
+from rocsumm_baselines.inference.loading import has_models, require_models
 from rocsumm_baselines.sweep.grid import FIGURE_1, Cell, make_grid, shard_of
 from rocsumm_baselines.training.recipe import load_recipe
 
@@ -38,7 +39,7 @@ class _Paused(Exception):
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="For every recipe.")
 @click.option("--shard", default="1/1", metavar="I/N", help="Do only every Nth run, from the Ith.")
 @click.option("--max-minutes", type=click.FloatRange(min=0), help="Save and stop after this long.")
-@click.option("--dry-run", is_flag=True, help="List the runs and what is done, and stop.")
+@click.option("--dry-run", is_flag=True, help="Check and list the runs, and stop.")
 @click.option("--submissions", type=options.FOLDER, help="[default: OUTPUT/submissions]")
 @click.option("--author", "authors", multiple=True, help="Repeat it for each author.")
 @options.force
@@ -68,6 +69,12 @@ def command(
     if left and (not dry_run or cnndm.find("train", scorer.locations)):
         largest = draw(left[-1].recipe.data.budget, 0, scorer.locations)  # too large? Say so now
         warn(largest.warnings if dry_run else ())
+    if left and has_models():
+        from rocsumm_baselines.sweep.bases import check_bases
+
+        warn(check_bases(left, planning=dry_run))
+    elif left and dry_run:
+        warn(["The base models were not checked: that needs the `models` extra."])
     if not dry_run:
         from rocsumm_baselines.sweep.publish import check_outputs
 

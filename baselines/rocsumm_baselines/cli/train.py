@@ -9,7 +9,8 @@ from rocsumm.cli.output import say, show, show_json, warn
 from rocsumm.tables import Table
 from rocsumm.tasks import TASKS
 from rocsumm_baselines.cli.pausing import pausing
-from rocsumm_baselines.cli.runs import complete_recipe, require_models
+from rocsumm_baselines.cli.runs import complete_recipe
+from rocsumm_baselines.inference.loading import require_models
 from rocsumm_baselines.training.recipe import load_recipe, recipe_names
 
 _ENDINGS = {
@@ -69,7 +70,7 @@ def command(
         raise click.UsageError("Give a RECIPE and --output, or --list.")
     short = {"data.task": task, "data.budget": budget, "train.seed": seed}
     settings += tuple(f"{key}={value}" for key, value in short.items() if value is not None)
-    recipe = load_recipe(name).with_settings(settings)
+    recipe = load_recipe(name, output if resume else None).with_settings(settings)
     if steps and steps > recipe.train.steps:
         recipe = recipe.with_settings([f"train.steps={steps}"])
     if showing or output is None:

@@ -1,6 +1,7 @@
 """Sources and their summaries: a subset of CNN/DailyMail, or ROCSumm's validation pairs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from rocsumm.documents import Example
 from rocsumm.errors import InputError
@@ -28,8 +29,10 @@ class Seq2SeqFramer(Framer):
         return min(self._framing.source_tokens, self._context - frame - len(self._delimiter))
 
     def prompts(self, texts: Sequence[str], summary_tokens: int) -> list[list[int]]:
-        rows = super().prompts([self._prefix + text for text in texts], summary_tokens)
-        return [[*row, *self._subwords.closing] for row in rows]
+        return super().prompts([self._prefix + text for text in texts], summary_tokens)
+
+    def frame(self) -> tuple[list[int], list[int]]:
+        return self._subwords.opening, [*self._delimiter, *self._subwords.closing]
 
     def targets(self, summaries: Sequence[str]) -> list[list[int]]:
         return self._subwords.encode([summary.strip() for summary in summaries])
@@ -38,8 +41,8 @@ class Seq2SeqFramer(Framer):
 class Seq2SeqPairs(Articles):
     framer = Seq2SeqFramer
 
-    def blueprint(self, texts: Iterable[str]) -> Blueprint:
-        settings = self.recipe.model
+    @staticmethod
+    def blueprint(settings: Any, texts: Iterable[str]) -> Blueprint:
         base = load_base(settings.base, settings.revision, encoder_decoder=True)
         return base.for_training(settings.dropout)
 

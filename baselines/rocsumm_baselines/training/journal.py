@@ -19,6 +19,8 @@ class Summarizing(Protocol):
         self, documents: Sequence[Document], decoding: Any
     ) -> Iterator[dict[int, str]]: ...
 
+    def overlong(self, documents: Sequence[Document], decoding: Any) -> list[str]: ...
+
 
 def write_predictions(
     output: Path,

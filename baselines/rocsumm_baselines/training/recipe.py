@@ -16,6 +16,8 @@ from rocsumm_baselines.training.settings import Training, section
 
 FORMAT = 1
 FOLDER = Path(__file__).parents[1] / "recipes"
+CONFIG = "config.toml"
+"""The file in which a run folder keeps its whole recipe."""
 SECTIONS = ("data", "model", "train", "decode")
 _HOUSEKEEPING = (
     "train.log_every",
@@ -100,10 +102,18 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
 
-def load_recipe(name: str | Path) -> Recipe:
-    """A built-in recipe by name, or a file."""
+def load_recipe(name: str | Path, resuming: Path | None = None) -> Recipe:
+    """A built-in recipe by name, or a file.
+
+    The run in `resuming` keeps its own `cuda_graphs` unless the recipe states one, whatever the
+    default was when it began.
+    """
     with blame(f"recipe {name}"):
-        return Recipe.from_table(_table(str(name), Path(), ()))
+        table = _table(str(name), Path(), ())
+    if resuming and (resuming / CONFIG).is_file():
+        table["train"].setdefault("cuda_graphs", load_recipe(resuming / CONFIG).train.cuda_graphs)
+    with blame(f"recipe {name}"):
+        return Recipe.from_table(table)
 
 
 def _table(name: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:

@@ -15,11 +15,11 @@ from rocsumm.errors import InputError
 from rocsumm_baselines.families import FAMILIES
 from rocsumm_baselines.training.checkpoints import checkpoints
 from rocsumm_baselines.training.model import Model, best_device
-from rocsumm_baselines.training.recipe import Recipe, load_recipe
+from rocsumm_baselines.training.recipe import CONFIG, Recipe, load_recipe
 from rocsumm_baselines.training.vocabulary import TOKENIZER
 
 FORMAT = 1
-RECORD, CONFIG, METRICS = "run.json", "config.toml", "metrics.jsonl"
+RECORD, METRICS = "run.json", "metrics.jsonl"
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rocsumm.errors import InputError
 from rocsumm_baselines.training.material import Material
-from rocsumm_baselines.training.recipe import Recipe
-from rocsumm_baselines.training.run import CONFIG, Run, is_run
+from rocsumm_baselines.training.recipe import CONFIG, Recipe
+from rocsumm_baselines.training.run import Run, is_run
 from rocsumm_baselines.training.vocabulary import NETWORK, TOKENIZER
 
 LOCK = ".lock"

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from rocsumm.api import load, subset
 from rocsumm.benchmark import Benchmark
@@ -49,15 +49,19 @@ class Articles(Material):
         }
 
     def new_vocabulary(self) -> Blueprint:
-        blueprint = self.blueprint(
-            text for e in self.examples() for text in (e.text, e.references[0])
-        )
-        data = self.recipe.data
-        self.framer(blueprint, data).room(max(data.target_tokens, self.recipe.decode.max_tokens))
+        texts = (text for e in self.examples() for text in (e.text, e.references[0]))
+        return self.fitting_blueprint(self.recipe, texts)
+
+    @classmethod
+    def fitting_blueprint(cls, recipe: Recipe, texts: Iterable[str]) -> Blueprint:
+        """The recipe's blueprint, or an error if its context leaves no room for a source."""
+        blueprint, data = cls.blueprint(recipe.model, texts), recipe.data
+        cls.framer(blueprint, data).room(max(data.target_tokens, recipe.decode.max_tokens))
         return blueprint
 
-    def blueprint(self, texts: Iterable[str]) -> Blueprint:
-        return Blueprint.of(self.recipe.model, texts)
+    @staticmethod
+    def blueprint(settings: Any, texts: Iterable[str]) -> Blueprint:
+        return Blueprint.of(settings, texts)
 
     def corpus(self, vocabulary: Blueprint) -> Pairs:
         pairs = self.framer(vocabulary, self.recipe.data).pairs(self.examples())

@@ -43,6 +43,18 @@ def load_network(name: str, revision: str = "main", config: Any = None) -> Any:
         return network
 
 
+def check_weights(name: str, revision: str = "main") -> None:
+    """Refuse what `load_network` would, as far as can be told without downloading weights."""
+    if Path(name).expanduser().is_dir():
+        load_network(name, revision)
+        return
+    with _opening(name, revision) as (place, options):
+        files = ("model.safetensors", "model.safetensors.index.json")
+        known = {key: options[key] for key in ("revision", "local_files_only")}
+        if not any(transformers.utils.has_file(place, file, **known) for file in files):
+            raise OSError("it has no weights in the safetensors format")
+
+
 def network_class(config: Any) -> Any:
     if config.is_encoder_decoder:
         return transformers.AutoModelForSeq2SeqLM

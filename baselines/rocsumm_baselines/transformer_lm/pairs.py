@@ -43,8 +43,12 @@ class Framer:
         return min(self._framing.source_tokens, self._context - fixed)
 
     def prompts(self, texts: Sequence[str], summary_tokens: int) -> list[list[int]]:
-        room, opening = self.room(summary_tokens), self._subwords.opening
-        return [[*opening, *ids[:room], *self._delimiter] for ids in self._subwords.encode(texts)]
+        room, (before, after) = self.room(summary_tokens), self.frame()
+        return [[*before, *ids[:room], *after] for ids in self._subwords.encode(texts)]
+
+    def frame(self) -> tuple[list[int], list[int]]:
+        """The tokens before a source, and those after it."""
+        return self._subwords.opening, self._delimiter
 
     def targets(self, summaries: Sequence[str]) -> list[list[int]]:
         return self._subwords.encode([" " + summary.strip() for summary in summaries])

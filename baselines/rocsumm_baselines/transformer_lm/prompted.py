@@ -1,12 +1,12 @@
 """A hub or local model that is asked for a summary, with no training."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import torch
 
-from rocsumm.documents import Document
+from rocsumm.documents import Document, Example, fingerprint
 from rocsumm.errors import InputError
 from rocsumm.tasks import Task
 from rocsumm_baselines.training.model import best_device
@@ -22,9 +22,13 @@ PLACE = "{text}"
 class Prompt:
     template: str
     """The text goes where `{text}` is, or else on a line before it."""
-    chat: bool = False
-    """Send it as a user's turn, through the model's chat template."""
+    chat: bool | None = False
+    """Send it as a user's turn, through the model's chat template. None: if it has one."""
     source_tokens: int | None = None
+    # The repr names a `.partial` file, so these two stay out of it.
+    shots: int = field(default=0, repr=False)
+    """How many of `examples` are shown first, each with its summary."""
+    examples: tuple[Example, ...] = field(default=(), repr=False)
 
 
 class Prompted:
@@ -48,11 +52,14 @@ class Prompted:
     @property
     def identity(self) -> object:
         """Changes when the weights or the prompt do."""
-        return [self._name, self._version, repr(self._prompt)]
+        prompt = self.prompt
+        shown = fingerprint([str(n), e.text, *e.references] for n, e in enumerate(prompt.examples))
+        few_shot = [prompt.shots, shown] if prompt.shots else []
+        return [self._name, self._version, repr(prompt), *few_shot]
 
     def search_for(self, task: Task) -> Search:
         """A model that only goes on with the text has no reason to end, but at a line's end."""
-        search = Search(one_line=not (self._encodes or self._prompt.chat))
+        search = Search(one_line=not (self._encodes or self.prompt.chat))
         return (
             replace(search, max_tokens=40, one_sentence=True)
             if task.protocol.clip_words
@@ -68,38 +75,75 @@ class Prompted:
             lambda prompts, search: beam_search(self.network, self._subwords, prompts, search),
         )
 
+    def overlong(self, documents: Sequence[Document], search: Search) -> list[str]:
+        """A warning for each document that is not read whole."""
+        rows = self._subwords.encode([document.text for document in documents])
+        return [
+            f"Text {document.id} has {len(row):,} tokens; the model reads the first {kept:,}."
+            for document, row in zip(documents, rows, strict=True)
+            if len(row) > (kept := self._fitted(document.text, search)[1])
+        ]
+
     def tokens(self, text: str, search: Search) -> list[int]:
-        """The whole prompt, tokenised as one text. Only the document is shortened to fit."""
+        """The whole prompt. Only the document and the examples' sources are shortened to fit."""
+        return self._fitted(text, search)[0]
+
+    def _fitted(self, text: str, search: Search) -> tuple[list[int], int]:
+        """The prompt's tokens, and the most tokens that it holds of any one source."""
         config, subwords = self.network.config, self._subwords
+        shots = [e for e in self.prompt.examples if e.text != text][: self.prompt.shots]
+        sources = [*(shot.text for shot in shots), text]
+        answers = [" ".join(shot.references[0].split()) for shot in shots]
         room = hub.context(config) - (0 if self._encodes else search.max_tokens)
-        keep = min(self._prompt.source_tokens or room, room)
+        keep = min(self.prompt.source_tokens or room, room)
         while keep > 0:
-            filled = self._before + subwords.shortened(text, keep) + self._after
-            ids = [*self._opening, *subwords.encode([filled])[0], *self._closing]
+            asked = [self._before + subwords.shortened(one, keep) + self._after for one in sources]
+            ids = self._framed(asked, answers)
             if len(ids) <= room:
-                return ids or [subwords.end]
-            keep -= len(ids) - room
+                return ids or [subwords.end], keep
+            keep -= -(-(len(ids) - room) // len(sources))
+        beside = f"the summaries of {len(shots)} shots and " if shots else ""
         raise InputError(
-            f"{self._name} reads {hub.context(config):,} tokens, and the prompt with "
+            f"{self._name} reads {hub.context(config):,} tokens, and the prompt with {beside}"
             f"decode.max_tokens={search.max_tokens} leaves no room for the text"
         )
 
+    def _framed(self, asked: Sequence[str], answers: Sequence[str]) -> list[int]:
+        """A chat's turns are tokenised apart, since only its template may hold special tokens."""
+        pairs = list(zip(asked, answers, strict=False))
+        if self.prompt.chat:
+            texts = [*(text for pair in pairs for text in pair), asked[-1]]
+        else:
+            texts = [
+                "".join(f"{one.rstrip(' ')} {answer}\n\n" for one, answer in pairs) + asked[-1]
+            ]
+        frames, rows = self._frames[len(texts)], [*self._subwords.encode(texts), []]
+        return [id for pair in zip(frames, rows, strict=True) for part in pair for id in part]
+
     def use(self, prompt: Prompt) -> None:
-        self._prompt, subwords = prompt, self._subwords
+        if prompt.chat is None:
+            prompt = replace(prompt, chat=bool(self._tokenizer.chat_template))
+        self.prompt, subwords = prompt, self._subwords
         template = prompt.template if PLACE in prompt.template else f"{PLACE}\n{prompt.template}"
         if template.count(PLACE) > 1:
             raise InputError(f"the prompt may hold {PLACE} only once")
+        if prompt.chat and not self._tokenizer.chat_template:
+            raise InputError(f"{self._name} has no chat template; leave out --chat")
         self._before, self._after = template.split(PLACE)
-        self._opening, self._closing = subwords.opening, subwords.closing if self._encodes else []
-        if prompt.chat:
-            if not self._tokenizer.chat_template:
-                raise InputError(f"{self._name} has no chat template; leave out --chat")
-            turn = [{"role": "user", "content": PLACE}]
-            frame = self._tokenizer.apply_chat_template(
-                turn, tokenize=False, add_generation_prompt=True
+        # The tokens around and between the texts, by the number of texts.
+        self._frames = {1: [subwords.opening, subwords.closing if self._encodes else []]}
+        if prompt.chat:  # one shot fewer, where the document is itself among the examples
+            turns = (2 * prompt.shots + 1, max(2 * prompt.shots - 1, 1))
+            self._frames = {number: self._chat_frames(number) for number in turns}
+
+    def _chat_frames(self, turns: int) -> list[list[int]]:
+        chat = [{"role": ("user", "assistant")[n % 2], "content": PLACE} for n in range(turns)]
+        text = self._tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+        if text.count(PLACE) != turns:
+            raise InputError(
+                f"the chat template of {self._name} does not show each of {turns} turns once; "
+                "use --no-chat"
             )
-            # Tokenised apart from the text, since only the template may hold special tokens.
-            self._opening, self._closing = (
-                self._tokenizer.encode(part, add_special_tokens=False)
-                for part in frame.split(PLACE, 1)
-            )
+        return [
+            self._tokenizer.encode(part, add_special_tokens=False) for part in text.split(PLACE)
+        ]

@@ -53,7 +53,7 @@ def beam_search(
     for row, prompt in enumerate(prompts):
         place = slice(width - len(prompt), None) if causal else slice(len(prompt))
         tokens[row, place], real[row, place] = torch.tensor(prompt), 1
-    ends, first = _configure(network, subwords, search)
+    ends, first = configure(network, subwords, search)
     start = width if causal else first
     rules = [*rules, *_rules(subwords, search, ends)]
 
@@ -80,7 +80,7 @@ def beam_search(
     return [text.partition("\n")[0].rstrip() for text in texts] if search.one_line else texts
 
 
-def _configure(network: Any, subwords: Subwords, search: Search) -> tuple[list[int], int]:
+def configure(network: Any, subwords: Subwords, search: Search) -> tuple[list[int], int]:
     """Replace the model's own settings for generating, so that `search` alone decides.
 
     Gives the ids that end a text, and how many tokens a sequence-to-sequence model starts with.

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from rocsumm.cli import options
+from rocsumm.cli.output import note, warn
+from rocsumm_baselines.cli import runs
+from rocsumm_baselines.inference.loading import load_run
+
+
+@click.command("export")
+@runs.trained
+@click.argument("folder", metavar="DIR", type=options.FOLDER)
+@options.force
+def command(run: Path, folder: Path, latest: bool, settings: tuple[str, ...], force: bool) -> None:
+    """Write a run as a folder that `transformers` loads, with a model card.
+
+    It takes seq2seq, transformer-lm and pretrain runs.
+
+    \b
+    Example:
+      rocsumm export runs/bart my-bart
+    """
+    trained = load_run(run, latest=latest, settings=settings)
+    from rocsumm_baselines.inference.export import export
+
+    warn(export(trained, folder, force=force))
+    note(f"Wrote the weights of step {trained.step:,} to {folder}. Its README.md shows their use.")

@@ -1,0 +1,113 @@
+"""Train, resume and predict with every family, in each way that a GPU can take a step.
+
+It needs no data and no download: the models learn from the bundled stories.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import transformers
+from tokenizers import Tokenizer
+
+from rocsumm.api import load
+from rocsumm.atomic import write_text
+from rocsumm_baselines.families import FAMILIES
+from rocsumm_baselines.inference.loading import load_run
+from rocsumm_baselines.training.engine import train
+from rocsumm_baselines.training.recipe import Recipe, load_recipe
+from rocsumm_baselines.transformer_lm.subwords import Subwords
+
+_ALL = "batch_size=10 dropout=0 learning_rate=1e-3 warmup_steps=0 epochs=0 max_tokens=8"
+_STORIES = "task=sample vocabulary=700 pretrain_steps=2"
+_NETWORK = "base='' layers=2 width=64 heads=2 vocabulary=700"
+_PAIRS = "task=sample min_tokens=0 valid_articles=4"
+RECIPES = {
+    "summae": _STORIES,
+    "summae-rnn-rnn-critic-lm": _STORIES,
+    "summae-trf-trf-critic-lm": _STORIES,
+    "summae-muon-cpu": _STORIES,
+    "meansum": f"{_STORIES} summary_tokens=8",
+    "transformer-lm": f"{_NETWORK} {_PAIRS} pretrained=false",
+    "encoder-decoder": f"{_NETWORK} {_PAIRS} pretrained=none",
+    "copy-transformer": f"{_NETWORK} {_PAIRS} pretrained=none",
+    "bart": _PAIRS,
+    "pretrain": f"{_NETWORK} pretrained=false block_tokens=32",
+}
+MODES = {
+    "fp32": ["precision=fp32", "cuda_graphs=false"],
+    "auto": ["precision=auto", "cuda_graphs=false"],
+    "graphs": ["precision=auto", "cuda_graphs=true"],
+}
+TOLERANCE = 0.05
+"""How far a loss may be from that of plain fp32 steps, as a share of it."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: str
+    mode: str
+    loss: float | None = None
+    """The mean over the last quarter of the steps, as is the speed."""
+    steps_per_second: float | None = None
+    fault: str = ""
+
+
+def trials(steps: int, *, graphs: bool) -> Iterator[Trial]:
+    """All in one process, as in a sweep, where one run's graphs could harm the next."""
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        texts = [example.text for example in load("sample")]
+        write_text(folder / "text.txt", "\n\n".join(texts))
+        _save_random_bart(texts, folder / "bart")
+        files = {
+            "bart": [f"base={json.dumps(str(folder / 'bart'))}"],
+            "pretrain": [f"text={json.dumps(str(folder / 'text.txt'))}"],
+        }
+        schedule = f"steps={steps} log_every={steps // 4} validate_every={steps}"
+        for name, own in RECIPES.items():
+            settings = f"{_ALL} {own} {schedule} checkpoint_every={steps}".split()
+            recipe = load_recipe(name).with_settings(settings + files.get(name, []))
+            records = graphs and FAMILIES[recipe.family].model_class().recordable
+            plain = None
+            for mode in MODES if records else ("fp32", "auto"):
+                trial = _trial(recipe, mode, folder / f"{name}.{mode}", texts[:4])
+                plain = trial.loss if mode == "fp32" else plain
+                if plain and trial.loss and abs(trial.loss - plain) > TOLERANCE * plain:
+                    trial = replace(trial, fault=f"the loss is over {TOLERANCE:.0%} from fp32's")
+                yield trial
+
+
+def _trial(recipe: Recipe, mode: str, folder: Path, texts: list[str]) -> Trial:
+    recipe, logs = recipe.with_settings(MODES[mode]), []
+
+    def report(step: int, values: Mapping[str, float | str]) -> None:
+        if "loss" in values:
+            logs.append((float(values["loss"]), float(values["steps_per_second"])))
+
+    try:
+        train(recipe, folder, last_step=recipe.train.steps // 2)
+        train(recipe, folder, resume=True, report=report)
+        load_run(folder).summarize(texts)
+    except Exception as error:  # the other trials still tell something
+        return Trial(recipe.name, mode, fault=f"{type(error).__name__}: {error}")
+    return Trial(recipe.name, mode, *logs[-1])
+
+
+def _save_random_bart(texts: list[str], folder: Path) -> None:
+    subwords = Subwords.learn(texts, 700)
+    ids = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
+    sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 128}
+    config = transformers.BartConfig(
+        vocab_size=subwords.size,
+        d_model=64,
+        **dict.fromkeys(ids, subwords.end),
+        **{f"{half}_{key}": n for half in ("encoder", "decoder") for key, n in sizes.items()},
+    )
+    transformers.BartForConditionalGeneration(config).save_pretrained(folder)
+    tokenizer = Tokenizer.from_str(subwords.serialized)
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, eos_token=tokenizer.id_to_token(subwords.end)
+    ).save_pretrained(folder)

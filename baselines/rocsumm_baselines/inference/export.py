@@ -1,0 +1,83 @@
+"""Write a trained model as a folder that `transformers` loads, with a model card."""
+
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import transformers
+from tokenizers import Tokenizer
+
+from rocsumm.atomic import atomic_file, check_folder
+from rocsumm.errors import InputError
+from rocsumm_baselines.inference.loading import TrainedModel
+from rocsumm_baselines.inference.model_card import CARD, is_our_card, model_card
+from rocsumm_baselines.seq2seq.model import Seq2Seq
+from rocsumm_baselines.transformer_lm.model import TransformerLM
+from rocsumm_baselines.transformer_lm.search import configure
+from rocsumm_baselines.transformer_lm.settings import Search
+
+Exportable = Seq2Seq | TransformerLM
+
+
+def export(trained: TrainedModel, folder: Path, *, force: bool = False) -> list[str]:
+    """Write the weights, the tokenizer, the decoding settings and a card. Returns warnings."""
+    model, search = trained.model, trained.recipe.decode
+    if not isinstance(model, Exportable):
+        raise InputError(
+            f"{trained.path} is a {trained.recipe.family} run, and transformers has no such "
+            "architecture. Load it with rocsumm_baselines.load_run, or use `rocsumm predict`"
+        )
+    warnings = [
+        f"transformers has no setting for decode.{key}, so its summaries may go on for longer."
+        for key in ("one_sentence", "one_line")
+        if getattr(search, key)
+    ]
+    with TemporaryDirectory() as scratch, ExitStack() as drafts:
+        _save(model, search, Path(scratch))
+        Path(scratch, CARD).write_text(model_card(trained, model.framer, warnings), "utf-8")
+        files = sorted(Path(scratch).iterdir())
+        ours = is_our_card(folder / CARD)
+        check_folder([folder / file.name for file in files], lambda _: ours, force=force)
+        for file in files:  # none takes its place until all are written
+            with file.open("rb") as source:
+                shutil.copyfileobj(source, drafts.enter_context(atomic_file(folder / file.name)))
+    return warnings
+
+
+def _save(model: Exportable, search: Search, folder: Path) -> None:
+    network = model.network
+    _, given = configure(network, model.blueprint.subwords, search)
+    generation = network.generation_config
+    if network.config.is_encoder_decoder:
+        generation.min_new_tokens = max(search.min_tokens, 1) + given - 1  # it counts a forced one
+        generation.no_repeat_ngram_size = search.no_repeat
+    else:  # there the library's blocking would also forbid the article's n-grams: see the card
+        generation.min_new_tokens = max(search.min_tokens, 1)
+    bars = transformers.logging.is_progress_bar_enabled()
+    transformers.logging.disable_progress_bar()
+    try:
+        network.save_pretrained(folder)
+    finally:
+        if bars:
+            transformers.logging.enable_progress_bar()
+    _tokenizer(model, search).save_pretrained(folder)
+
+
+def _tokenizer(model: Exportable, search: Search) -> Any:
+    """With `truncation=True` it cuts a source where training did."""
+    subwords, config = model.blueprint.subwords, model.network.config
+    backend = Tokenizer.from_str(subwords.serialized)
+    pad = getattr(config, "pad_token_id", None)
+    frame = len(subwords.opening) + len(subwords.closing)
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        eos_token=backend.id_to_token(subwords.end),
+        pad_token=backend.id_to_token(subwords.end if pad is None else pad),
+        padding_side="right" if config.is_encoder_decoder else "left",
+        model_max_length=model.framer.room(search.max_tokens) + frame,
+        model_input_names=["input_ids", "attention_mask"],
+        split_special_tokens=True,
+        clean_up_tokenization_spaces=False,
+    )

@@ -1,0 +1,76 @@
+"""Load a trained model from its run folder. PyTorch is imported only then."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rocsumm.documents import Document
+from rocsumm.errors import InputError, MissingExtra
+
+if TYPE_CHECKING:
+    from rocsumm_baselines.training.model import Model
+    from rocsumm_baselines.training.recipe import Recipe
+
+_EXTRA = (
+    "torch",
+    "accelerate",
+    "safetensors",
+    "sklearn",
+    "tensorboard",
+    "tokenizers",
+    "transformers",
+)
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """What `load_run` returns."""
+
+    model: "Model" = field(repr=False)
+    """The PyTorch module, on a GPU where there is one."""
+    recipe: "Recipe" = field(repr=False)
+    path: Path
+    step: int
+    """The training step that the weights are from."""
+
+    def summarize(self, texts: Iterable[str]) -> list[str]:
+        """One summary for each text, in order, as `rocsumm predict` writes them."""
+        if isinstance(texts, str):
+            raise InputError("summarize takes a list of texts; for one, write summarize([text])")
+        documents = []
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str):
+                raise InputError(f"text {number:,} is a {type(text).__name__}, not a string")
+            documents.append(Document(str(number), text))
+        return self.model.summarize(documents, self.recipe.decode)
+
+
+def load_run(
+    run: str | os.PathLike[str], *, latest: bool = False, settings: Sequence[str] = ()
+) -> TrainedModel:
+    """Load the weights that scored best on valid, or the `latest`.
+
+    `settings` change the decoding, as `--set` does: `["beams=4", "no_repeat=3"]`.
+    """
+    require_models()
+    from rocsumm_baselines.training.run import Run
+
+    opened = Run.open(Path(run).expanduser())
+    recipe, before = opened.recipe.with_settings(settings), opened.recipe
+    if (recipe.data, recipe.model, recipe.train) != (before.data, before.model, before.train):
+        raise InputError("only decode.* can be set on a trained model")
+    model, step = opened.trained_model(latest)
+    return TrainedModel(model, recipe, opened.path, step)
+
+
+def has_models() -> bool:
+    """Whether the `models` extra is installed."""
+    return all(map(find_spec, _EXTRA))
+
+
+def require_models() -> None:
+    if not has_models():
+        raise MissingExtra("this command", "models")

@@ -1,0 +1,119 @@
+"""The README.md of an exported model: what it is, how it was trained, and how to use it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocsumm import __version__
+from rocsumm.escaping import markdown
+from rocsumm_baselines.inference.loading import TrainedModel
+from rocsumm_baselines.training.checkpoints import checkpoints
+from rocsumm_baselines.training.run import Run
+from rocsumm_baselines.transformer_lm.pairs import Framer
+
+CARD = "README.md"
+_MARK = "<!-- Written by `rocsumm export`, format 1. -->"
+
+_USAGE = """\
+import torch
+import transformers
+
+tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+model = transformers.{auto}.from_pretrained(folder)
+
+
+def summarize(text):
+{body}
+    return tokenizer.decode(summary, skip_special_tokens=True).strip()
+"""
+_SEQ2SEQ = """\
+    inputs = tokenizer({source}, truncation=True, return_tensors="pt")
+    summary = model.generate(**inputs)[0]"""
+_FRAMED = """\
+    source = tokenizer({source}, add_special_tokens=False, verbose=False).input_ids
+    ids = torch.tensor([{before} + source[:{room}] + {after}])  # ends with the delimiter
+    start = {start}
+    rules = transformers.LogitsProcessorList()
+{blocking}\
+    output = model.generate(ids, attention_mask=torch.ones_like(ids), logits_processor=rules)
+    summary = output[0, start:]"""
+_BLOCKING = """\
+    # no_repeat_ngram_size would also forbid every n-gram of the source.
+    block = transformers.NoRepeatNGramLogitsProcessor({n})
+    rules.append(lambda written, scores: block(written[:, start:], scores))
+"""
+
+
+def is_our_card(path: Path) -> bool:
+    return path.is_file() and _MARK.encode() in path.read_bytes()
+
+
+def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -> str:
+    recipe, data = trained.recipe, Run.open(trained.path).data
+    progress = checkpoints(trained.path)[-1].progress()
+    base = recipe.model.base if recipe.model.pretrained else ""
+    local = bool(base) and Path(base).expanduser().is_dir()  # its path means nothing to a reader
+    subset = data.get("subset")
+    facts = {
+        "Starts from": (Path(base).name if local else base) or "random weights",
+        "Task": recipe.data.task if recipe.family != "pretrain" else "language modelling",
+        "Training data": ", ".join(
+            f"{data[unit]:,} {name}"
+            for unit, name in (("articles", "pairs"), ("documents", "documents"))
+            if unit in data
+        ),
+        "Subset": subset and "{budget}, seed {seed}, fingerprint {fingerprint}".format(**subset),
+        "Weights": f"step {trained.step:,} of {progress.step:,} trained",
+        "Score on valid": progress.best_step == trained.step
+        and f"{recipe.valid_metric} {progress.best_score:.2f}, with the run's own decoding",
+        "Exported by": f"rocsumm {__version__}",
+    }
+    header = {
+        "library_name": "transformers",
+        "language": "en",
+        "tags": ["summarization", "rocsumm"],
+        **({"base_model": base} if base and not local else {}),
+    }
+    settings = recipe.with_settings([f"model.base={json.dumps(Path(base).name)}"] * local)
+    return "\n\n".join(
+        [
+            "\n".join(["---", *(f"{k}: {json.dumps(v)}" for k, v in header.items()), "---"]),
+            _MARK,
+            f"# {markdown(recipe.name)}",
+            markdown(recipe.description),
+            "\n".join(f"- {key}: {markdown(value)}" for key, value in facts.items() if value),
+            *map(markdown, data.get("warnings", ())),
+            "The licences of the base model and of the training data apply. A summary may state "
+            "what its source does not.",
+            "## Use",
+            "With `folder` as this folder's path:",
+            f"````python\n{_usage(trained, framer)}````",
+            *map(markdown, warnings),
+            "## Recipe",
+            "Save it as `recipe.toml`, and run `rocsumm train recipe.toml --output run`.",
+            f"````toml\n{settings.to_toml()}````\n",
+        ]
+    )
+
+
+def _usage(trained: TrainedModel, framer: Framer) -> str:
+    recipe = trained.recipe
+    encodes, search = recipe.family == "seq2seq", recipe.decode
+    source = f"{recipe.data.prefix!r} + text" if encodes and recipe.data.prefix else "text"
+    if encodes and not recipe.data.delimiter:
+        body = _SEQ2SEQ.format(source=source)
+    else:
+        before, after = framer.frame()
+        body = _FRAMED.format(
+            source=source,
+            before=before,
+            after=after,
+            room=framer.room(search.max_tokens),
+            start=0 if encodes else "ids.shape[1]",
+            blocking=""
+            if encodes or not search.no_repeat
+            else _BLOCKING.format(n=search.no_repeat),
+        )
+    auto = "AutoModelForSeq2SeqLM" if encodes else "AutoModelForCausalLM"
+    usage = _USAGE.format(auto=auto, body=body)
+    return usage if "torch." in body else usage.removeprefix("import torch\n")
