@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from rocsumm.systems.published import published
-from rocsumm_baselines.cli import runs
+from rocsumm_baselines.inference import loading
 from rocsumm_baselines.training.recipe import load_recipe, recipe_names
 from tests.files import save
 
@@ -95,10 +95,18 @@ def test_bad_recipes(cli, content, expected):
 
 
 @pytest.mark.parametrize(
-    "command", ["train summae --output r", "predict r --output p", "summarize r", "latent r"]
+    "command",
+    [
+        "train summae --output r",
+        "predict r --output p",
+        "summarize r",
+        "latent r",
+        "export r d",
+        "gpu-check",
+    ],
 )
 def test_without_the_extra_each_command_says_how_to_install_it(cli, monkeypatch, command):
-    monkeypatch.setattr(runs, "find_spec", lambda name: name != "torch")
+    monkeypatch.setattr(loading, "find_spec", lambda name: name != "torch")
     assert "pip install '.[models]'" in cli(*command.split(), status=2).stderr
 
 
