@@ -13,12 +13,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from rocsumm.benchmark import Benchmark
 from rocsumm.data.subsets import seeded_order
-from rocsumm_baselines.training.model import in_order
-from rocsumm_baselines.training.run import Run, is_run
-from rocsumm_baselines.transformer_lm.prompted import Prompt, Prompted
-from rocsumm_baselines.transformer_lm.settings import Search
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm_baselines.config.sections import Search
+from rocsumm_baselines.inference.prompted import Prompt, Prompted
+from rocsumm_baselines.models.factory import trained_model
+from rocsumm_baselines.models.model import in_order
+from rocsumm_baselines.runs.run import Run, is_run
 
 CAUSAL = (
     "{text}\nTL;DR:",
@@ -42,7 +43,7 @@ def open_sample(task, size):
 name = sys.argv[1]
 if is_run(Path(name)):
     model, valid, metric = (
-        Run.open(Path(name)).trained_model()[0],
+        trained_model(Run.open(Path(name)))[0],
         open_sample("cnndm", 64),
         "rouge2.f1",
     )

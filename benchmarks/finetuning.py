@@ -15,9 +15,9 @@ import transformers
 from timing import report
 from torch.nn.utils.rnn import pad_sequence
 
-from rocsumm_baselines.families import FAMILIES
-from rocsumm_baselines.training.recipe import load_recipe
-from rocsumm_baselines.training.run import new_model
+from rocsumm_baselines.config.families import FAMILIES
+from rocsumm_baselines.config.recipe import load_recipe
+from rocsumm_baselines.models.factory import new_model
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator
 
 GPU = torch.cuda.is_available()
@@ -48,17 +48,17 @@ def padded(rows, value):
 
 class Race:
     def __init__(self, recipe):
-        data = FAMILIES[recipe.family].material_class()(recipe, None)
-        self.recipe, self.blueprint = recipe, data.new_vocabulary()
-        self.corpus, self.steps = data.corpus(self.blueprint), STEPS[recipe.data.task]
+        data = FAMILIES[recipe.family].load("data_module")(recipe, None)
+        self.recipe, self.spec = recipe, data.new_vocabulary()
+        self.corpus, self.steps = data.corpus(self.spec), STEPS[recipe.data.task]
         self.examples = [pair for step in range(self.steps) for pair in self.corpus.batch(step)]
         self.seq2seq = recipe.family == "seq2seq"
-        model = new_model(recipe, self.blueprint)
+        model = new_model(recipe, self.spec)
         model.load_pretrained()
         self.weights = model.network.state_dict()
 
     def ours(self):
-        model = new_model(self.recipe, self.blueprint)
+        model = new_model(self.recipe, self.spec)
         model.network.load_state_dict(self.weights)
         trainer = Trainer(model, self.corpus, new_accelerator())
         self.bf16 = trainer.bf16
@@ -73,7 +73,7 @@ class Race:
         rows = [(prompt.tolist(), target.tolist()) for prompt, target in pairs]
         if self.seq2seq:
             inputs = [prompt for prompt, _ in rows]
-            labels = [self.blueprint.subwords.opening + target for _, target in rows]
+            labels = [self.spec.tokenizer.opening + target for _, target in rows]
         else:
             inputs = [prompt + target for prompt, target in rows]
             labels = [[-100] * len(prompt) + target for prompt, target in rows]
@@ -84,12 +84,8 @@ class Race:
         }
 
     def theirs(self):
-        hub = (
-            {"activation_function": "gelu_new"}
-            if self.blueprint.config.model_type == "gpt2"
-            else {}
-        )
-        network = self.blueprint.new_network(**hub)
+        hub = {"activation_function": "gelu_new"} if self.spec.config.model_type == "gpt2" else {}
+        network = self.spec.new_network(**hub)
         network.load_state_dict(self.weights)
         prefix = "Seq2Seq" if self.seq2seq else ""
         with TemporaryDirectory() as folder:

@@ -16,11 +16,11 @@ from plain_loop import plain_stepper
 from timing import report
 
 from rocsumm.data.locations import Locations
-from rocsumm_baselines.training.corpus import Corpus, Stories
-from rocsumm_baselines.training.recipe import load_recipe
-from rocsumm_baselines.training.run import new_model
+from rocsumm_baselines.config.recipe import load_recipe
+from rocsumm_baselines.data.stories import Corpus, Stories
+from rocsumm_baselines.data.tokenization import StoryTokenizer
+from rocsumm_baselines.models.factory import new_model
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator
-from rocsumm_baselines.training.vocabulary import Vocabulary
 
 GPU = torch.cuda.is_available()
 WARM_UP, STEPS, PLAIN_STEPS = (400, 300, 20) if GPU else (1, 2, 2)
@@ -54,7 +54,7 @@ else:
 
 recipe, accelerator = load_recipe("summae").with_settings(["cuda_graphs=true"]), new_accelerator()
 stories = Stories.load(recipe.data, Locations.from_environment()).documents
-vocabulary = Vocabulary.learn((story.text for story in stories), recipe.data.vocabulary)
+vocabulary = StoryTokenizer.learn((story.text for story in stories), recipe.data.vocabulary)
 corpus = Corpus(stories, vocabulary, recipe.data, recipe.train)
 trainer = Trainer(new_model(recipe, vocabulary), corpus, accelerator)
 early, late = count(), count(recipe.train.pretrain_steps)

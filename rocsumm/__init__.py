@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rocsumm.api import evaluate, load, load_dataset, subset
-    from rocsumm.data.subsets import Subset
     from rocsumm.documents import Document, Example
     from rocsumm.errors import DataError, InputError, RocsummError
+    from rocsumm.evaluation.comparison import Comparison, compare
+    from rocsumm.evaluation.result import Result
+    from rocsumm.evaluation.storage import read_result
     from rocsumm.integrations.trainer import ComputeMetrics
-    from rocsumm.scoring.comparison import Comparison, compare
-    from rocsumm.scoring.result import Result
-    from rocsumm.scoring.stored import read_result
+    from rocsumm.tasks.subsets import Subset
 
 __version__ = "0.1.0"
 
@@ -33,30 +33,24 @@ __all__ = [
     "subset",
 ]
 
-# Loaded on first use, so that `rocsumm --help` does not wait for numpy.
+# Loaded on first use, so that `rocsumm --version` does not wait for numpy.
 _HOMES = {
-    "Comparison": "scoring.comparison",
-    "ComputeMetrics": "integrations.trainer",
-    "DataError": "errors",
-    "Document": "documents",
-    "Example": "documents",
-    "InputError": "errors",
-    "Result": "scoring.result",
-    "RocsummError": "errors",
-    "Subset": "data.subsets",
-    "compare": "scoring.comparison",
-    "evaluate": "api",
-    "load": "api",
-    "load_dataset": "api",
-    "read_result": "scoring.stored",
-    "subset": "api",
+    "api": ("evaluate", "load", "load_dataset", "subset"),
+    "documents": ("Document", "Example"),
+    "errors": ("DataError", "InputError", "RocsummError"),
+    "evaluation.comparison": ("Comparison", "compare"),
+    "evaluation.result": ("Result",),
+    "evaluation.storage": ("read_result",),
+    "integrations.trainer": ("ComputeMetrics",),
+    "tasks.subsets": ("Subset",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'rocsumm' has no attribute {name!r}")
-    return getattr(import_module(f"rocsumm.{_HOMES[name]}"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"rocsumm.{module}"), name)
+    raise AttributeError(f"module 'rocsumm' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -3,33 +3,31 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rocsumm.benchmark import Benchmark, check_standard_input
-from rocsumm.data.arrow import as_dataset
-from rocsumm.data.catalog import load_split, stream_split
-from rocsumm.data.export import example_rows
+from rocsumm.data.export import as_dataset, example_rows
 from rocsumm.data.locations import DataDir, Locations
-from rocsumm.data.subsets import Subset, draw
 from rocsumm.documents import Example
-from rocsumm.scoring.result import Result
+from rocsumm.evaluation.benchmark import Benchmark, check_standard_input
+from rocsumm.evaluation.result import Result
 from rocsumm.tasks import get_task
+from rocsumm.tasks.subsets import Subset, draw
 
 
 def load(task: str = "rocsumm", split: str = "test", *, data_dir: DataDir = None) -> list[Example]:
     """A split's examples, in the order of `rocsumm data export`."""
-    return list(load_split(get_task(task), split, Locations.from_environment(data_dir)).examples)
+    return list(get_task(task).load(split, Locations.from_environment(data_dir)).examples)
 
 
 def load_dataset(task: str = "rocsumm", split: str = "test", *, data_dir: DataDir = None) -> Any:
     """A split as a `datasets.Dataset` of `id`, `text` and `references`."""
     chosen = get_task(task)
-    examples, warnings = stream_split(chosen, split, Locations.from_environment(data_dir))
-    rows = example_rows(examples, chosen, with_references=True)
+    examples, warnings = chosen.stream(chosen.split(split), Locations.from_environment(data_dir))
+    rows = example_rows(examples, sentences=chosen.has_sentences, references=True)
     return as_dataset(rows, f"{chosen.title} {chosen.split(split)}", warnings)
 
 
 def subset(budget: str | int, seed: int = 0, *, data_dir: DataDir = None) -> Subset:
     """A CNN/DailyMail training subset, such as `subset("1%")`. Its `examples()` streams them."""
-    return draw(budget, seed, Locations.from_environment(data_dir))
+    return draw(get_task("cnndm"), budget, seed, Locations.from_environment(data_dir))
 
 
 def evaluate(
@@ -56,19 +54,6 @@ def evaluate(
     a list of `Path`s is several files for the same documents.
     The other arguments are the options of `rocsumm evaluate`.
     """
+    options = {name: value for name, value in locals().items() if name != "predictions"}
     check_standard_input(predictions, references)
-    return Benchmark.open(
-        task=task,
-        split=split,
-        references=references,
-        data_dir=data_dir,
-        convention=convention,
-        engine=engine,
-        novelty=novelty,
-        allow_missing=allow_missing,
-        strip_markers=strip_markers,
-        text_field=text_field,
-        id_field=id_field,
-        reference_field=reference_field,
-        source_field=source_field,
-    ).evaluate(predictions)
+    return Benchmark.open(**options).evaluate(predictions)

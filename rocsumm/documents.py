@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rocsumm.sentences import split_sentences
-from rocsumm.tasks import Task
 
 
 @dataclass(frozen=True, init=False)
@@ -54,7 +53,7 @@ class Example:
 class Split:
     """The examples that a set of predictions is scored on."""
 
-    task: Task
+    task: str
     name: str
     examples: tuple[Example, ...]
     warnings: tuple[str, ...] = ()
@@ -67,12 +66,16 @@ class Split:
         return tuple(example.id for example in self.examples)
 
     @cached_property
+    def references(self) -> list[tuple[str, ...]]:
+        return [example.references for example in self.examples]
+
+    @cached_property
     def fingerprint(self) -> str:
         """A digest of ids and references, whatever the order of the rows."""
         return fingerprint([e.id, *e.references] for e in self.examples)
 
     def __str__(self) -> str:
-        return f"{self.task.name} {self.name}"
+        return f"{self.task} {self.name}"
 
 
 def fingerprint(rows: Iterable[Sequence[str]]) -> str:

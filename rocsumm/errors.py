@@ -5,7 +5,10 @@ from contextlib import contextmanager
 
 
 class RocsummError(Exception):
-    """A mistake in what was asked for. The message names the cause."""
+    """A mistake in what was asked for. The message names the cause; more arguments are details."""
+
+    def __str__(self) -> str:
+        return "\n  ".join(map(str, self.args))
 
 
 class InputError(RocsummError, ValueError):
@@ -35,4 +38,10 @@ def blame(source: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        raise InputError(f"{source}: {error.args[0]}", *error.args[1:]) from None
+
+
+def check_format(found: object, known: int, what: object = "it") -> None:
+    """Refuse a stored file that a later release wrote."""
+    if str(found) != str(known):  # a table's cells are text
+        raise InputError(f"{what} has format {found!r:.50}; a newer rocsumm is needed")

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -10,27 +11,30 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # A part may import its own modules, and those of an earlier line.
 LAYERS = """
-    rocsumm.errors rocsumm.phrases rocsumm.escaping rocsumm.sentences rocsumm.tokens rocsumm.bundled
-    rocsumm.tasks rocsumm.atomic rocsumm.tables
-    rocsumm.documents rocsumm.figures
-    rocsumm.inputs
+    rocsumm.errors rocsumm.sentences rocsumm.tokens
+    rocsumm.atomic rocsumm.documents rocsumm.stats
+    rocsumm.reporting
+    rocsumm.inputs rocsumm.validation
     rocsumm.data
-    rocsumm.scoring
-    rocsumm.benchmark
-    rocsumm.systems rocsumm.ratings rocsumm.api
-    rocsumm.board rocsumm.integrations
+    rocsumm.tasks
+    rocsumm.metrics
+    rocsumm.evaluation
+    rocsumm.systems rocsumm.ratings
+    rocsumm.api rocsumm.board
+    rocsumm.integrations
     rocsumm.cli
     rocsumm.__init__ rocsumm.__main__
+    rocsumm_baselines.config
+    rocsumm_baselines.data
+    rocsumm_baselines.runs
+    rocsumm_baselines.models
     rocsumm_baselines.training
-    rocsumm_baselines.summae rocsumm_baselines.meansum rocsumm_baselines.transformer_lm
-    rocsumm_baselines.seq2seq
-    rocsumm_baselines.families rocsumm_baselines.sweep rocsumm_baselines.inference
-    rocsumm_baselines.gpu_check rocsumm_baselines.__init__
+    rocsumm_baselines.inference
+    rocsumm_baselines.sweep rocsumm_baselines.gpu_check rocsumm_baselines.__init__
     rocsumm_baselines.cli
 """
 LEVEL = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
-# The version is a constant, and the registry of models imports no model's code until asked.
-ANYWHERE = {"rocsumm.__version__", "rocsumm_baselines.families"}
+ANYWHERE = {"rocsumm.__version__"}  # a constant
 MODEL_LIBRARIES = {"torch", "transformers", "accelerate", "tokenizers", "lm_eval"}
 
 
@@ -69,6 +73,16 @@ def test_imports_go_one_way():
     assert [(module, name) for module, source in modules() for name in faults(module, source)] == []
 
 
+def test_no_two_modules_import_each_other_even_by_way_of_others():
+    sources = {module.removesuffix(".__init__"): source for module, source in modules()}
+    graph = {
+        module: {name if name in sources else name.rpartition(".")[0] for name in imported(source)}
+        - {"rocsumm"}
+        for module, source in sources.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) > len(sources)
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -78,11 +92,11 @@ def test_imports_go_one_way():
         "from ..board import review",
         "import torch.nn",
         "import click",
-        "from rocsumm_baselines.families import FAMILIES",
+        "from rocsumm_baselines.config.families import FAMILIES",
     ],
 )
 def test_a_wrong_import_is_found(source):
-    assert len(faults("rocsumm.scoring.rouge", source)) == 1
+    assert len(faults("rocsumm.metrics.rouge", source)) == 1
 
 
 def test_the_public_names_and_the_help_load_no_model_library():

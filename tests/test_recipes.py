@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from rocsumm.systems.published import published
+from rocsumm_baselines.config.recipe import load_recipe, recipe_names
 from rocsumm_baselines.inference import loading
-from rocsumm_baselines.training.recipe import load_recipe, recipe_names
 from tests.files import save
 
 

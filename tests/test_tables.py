@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from rocsumm.tables import Figure, Table
+from rocsumm.reporting.tables import Formatted, Table
 
 TABLE = Table(["Name", "Score"], [["a_b", 1.5], ["=SUM(A1)", -2.0], ["[x]", None]], "T", ["Note"])
 
@@ -24,7 +24,7 @@ def test_text_is_aligned():
 def test_csv_guards_formulas_and_leaves_numbers():
     rows = list(csv.reader(io.StringIO(TABLE.render("csv"))))
     assert rows == [["Name", "Score"], ["a_b", "1.50"], ["'=SUM(A1)", "-2.00"], ["[x]", ""]]
-    assert Table(["d"], [[Figure("-0.5")]]).render("csv") == "d\n-0.5\n"
+    assert Table(["d"], [[Formatted("-0.5")]]).render("csv") == "d\n-0.5\n"
 
 
 def test_latex_escapes_every_special_character():

@@ -4,7 +4,7 @@ It needs no data and no download: the models learn from the bundled stories.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,11 +14,12 @@ from tokenizers import Tokenizer
 
 from rocsumm.api import load
 from rocsumm.atomic import write_text
-from rocsumm_baselines.families import FAMILIES
+from rocsumm_baselines.config.families import FAMILIES
+from rocsumm_baselines.config.recipe import Recipe, load_recipe
+from rocsumm_baselines.data.tokenization import HubTokenizer
 from rocsumm_baselines.inference.loading import load_run
+from rocsumm_baselines.runs.run import METRICS
 from rocsumm_baselines.training.engine import train
-from rocsumm_baselines.training.recipe import Recipe, load_recipe
-from rocsumm_baselines.transformer_lm.subwords import Subwords
 
 _ALL = "batch_size=10 dropout=0 learning_rate=1e-3 warmup_steps=0 epochs=0 max_tokens=8"
 _STORIES = "task=sample vocabulary=700 pretrain_steps=2"
@@ -70,7 +71,7 @@ def trials(steps: int, *, graphs: bool) -> Iterator[Trial]:
         for name, own in RECIPES.items():
             settings = f"{_ALL} {own} {schedule} checkpoint_every={steps}".split()
             recipe = load_recipe(name).with_settings(settings + files.get(name, []))
-            records = graphs and FAMILIES[recipe.family].model_class().recordable
+            records = graphs and FAMILIES[recipe.family].load("model").recordable
             plain = None
             for mode in MODES if records else ("fp32", "auto"):
                 trial = _trial(recipe, mode, folder / f"{name}.{mode}", texts[:4])
@@ -81,33 +82,30 @@ def trials(steps: int, *, graphs: bool) -> Iterator[Trial]:
 
 
 def _trial(recipe: Recipe, mode: str, folder: Path, texts: list[str]) -> Trial:
-    recipe, logs = recipe.with_settings(MODES[mode]), []
-
-    def report(step: int, values: Mapping[str, float | str]) -> None:
-        if "loss" in values:
-            logs.append((float(values["loss"]), float(values["steps_per_second"])))
-
+    recipe = recipe.with_settings(MODES[mode])
     try:
         train(recipe, folder, last_step=recipe.train.steps // 2)
-        train(recipe, folder, resume=True, report=report)
+        train(recipe, folder, resume=True)
         load_run(folder).summarize(texts)
     except Exception as error:  # the other trials still tell something
         return Trial(recipe.name, mode, fault=f"{type(error).__name__}: {error}")
-    return Trial(recipe.name, mode, *logs[-1])
+    rows = map(json.loads, (folder / METRICS).read_text().splitlines())
+    *_, last = (row for row in rows if "loss" in row)
+    return Trial(recipe.name, mode, last["loss"], last["steps_per_second"])
 
 
 def _save_random_bart(texts: list[str], folder: Path) -> None:
-    subwords = Subwords.learn(texts, 700)
+    tokenizer = HubTokenizer.learn(texts, 700)
     ids = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
     sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 128}
     config = transformers.BartConfig(
-        vocab_size=subwords.size,
+        vocab_size=tokenizer.size,
         d_model=64,
-        **dict.fromkeys(ids, subwords.end),
+        **dict.fromkeys(ids, tokenizer.end),
         **{f"{half}_{key}": n for half in ("encoder", "decoder") for key, n in sizes.items()},
     )
     transformers.BartForConditionalGeneration(config).save_pretrained(folder)
-    tokenizer = Tokenizer.from_str(subwords.serialized)
+    backend = Tokenizer.from_str(tokenizer.serialized)
     transformers.PreTrainedTokenizerFast(
-        tokenizer_object=tokenizer, eos_token=tokenizer.id_to_token(subwords.end)
+        tokenizer_object=backend, eos_token=backend.id_to_token(tokenizer.end)
     ).save_pretrained(folder)

@@ -4,15 +4,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from rocsumm.board.entries import Entry
-from rocsumm.board.standings import Board
-from rocsumm.tables import Cell, Table
+from rocsumm.board.leaderboard import Board
+from rocsumm.reporting.tables import Cell, Table
+from rocsumm.systems.system import System
 from rocsumm.tasks import TASKS
 
 FORMAT = 1
 
 
-def entry_json(entry: Entry, board: Board) -> dict[str, object]:
+def entry_json(entry: System, board: Board) -> dict[str, object]:
     """A result as `evaluate --json` gives it, with its place on the board."""
     group, metadata = board.group(entry), None
     if entry.submission:

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsumm import escaping
 from rocsumm.atomic import DRAFT
-from rocsumm.board.metadata import PREDICTIONS_NAME
-from rocsumm.board.submission import METADATA, README
 from rocsumm.errors import InputError
-from rocsumm.phrases import quote
+from rocsumm.reporting import escaping
+from rocsumm.reporting.formatting import quote
+from rocsumm.systems.metadata import PREDICTIONS_NAME
+from rocsumm.systems.submission import METADATA, README
 from rocsumm.tasks import TASKS, Task
 
 FOLDER_NAME = re.compile(r"[A-Za-z0-9](?:[\w.+-]{0,78}[A-Za-z0-9+])?", re.ASCII)

@@ -7,10 +7,10 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT, Array, Comment, Table
 
-from rocsumm.board.submission import Run
+from rocsumm.systems.submission import SubmittedRun
 
 
-def edited(text: str, details: Mapping[str, Any], kept: Sequence[str], run: Run) -> str:
+def edited(text: str, details: Mapping[str, Any], kept: Sequence[str], run: SubmittedRun) -> str:
     """With these fields set, only the runs whose files are `kept`, and `run` after them."""
     document = tomlkit.parse(text)
     for key, value in details.items():

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from rocsumm.board.entries import Entry
-from rocsumm.board.standings import Board
+from rocsumm.board.leaderboard import Board
 from rocsumm.errors import InputError
-from rocsumm.phrases import quote
-from rocsumm.scoring.report import as_printed, label
+from rocsumm.metrics.rouge import label
+from rocsumm.reporting.formatting import as_printed, quote
+from rocsumm.reporting.tables import Cell, Formatted, Table
 from rocsumm.systems.published import Cited, published
-from rocsumm.tables import Cell, Figure, Table
+from rocsumm.systems.system import System
 
 
-def counterpart(board: Board, entry: Entry) -> Cited | None:
+def counterpart(board: Board, entry: System) -> Cited | None:
     """The paper's row for this system at this budget. Papers report on the test split."""
-    rows = published(board.split.task.name) if board.split.name.startswith("test") else ()
+    rows = published(board.split.task) if board.split.name.startswith("test") else ()
     return next(
         (
             row
@@ -32,11 +32,11 @@ def papers_table(board: Board, names: Sequence[str]) -> Table:
     rows: list[list[Cell]] = []
     for entry in sorted(chosen, key=lambda entry: -entry.result.score(board.metric)):
         cited = counterpart(board, entry)
-        figure = Figure(*as_printed([cited.figures[board.metric]])) if cited else None
+        figure = Formatted(*as_printed([cited.figures[board.metric]])) if cited else None
         scores = [entry.result.score(metric) for metric in metrics]
         rows.append([entry.full_name, *scores, entry.result.length["words"], figure])
     columns = [
-        f"{board.split.task.title} {board.split.name}",
+        f"{board.task.title} {board.split.name}",
         *(label(metric, short=True) for metric in metrics),
         "Words",
         f"Paper's {label(board.metric, short=True)} (cited)",

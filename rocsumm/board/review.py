@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocsumm.atomic import protect
-from rocsumm.benchmark import Benchmark
-from rocsumm.board.entries import Entry, submitted_entries
+from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.folders import Folder, Problem, discover
-from rocsumm.board.metadata import parse_metadata
-from rocsumm.board.scorer import Scorer
-from rocsumm.board.submission import METADATA, README, Run
 from rocsumm.errors import InputError, blame
+from rocsumm.evaluation.audit import FLAGS
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.evaluation.result import Result
 from rocsumm.inputs import limits
 from rocsumm.inputs.text import TextFile
 from rocsumm.inputs.unpacking import open_unpacked, unpacked_size
-from rocsumm.scoring.audit import FLAGS
-from rocsumm.scoring.result import Result
+from rocsumm.systems.metadata import parse_metadata
+from rocsumm.systems.submission import METADATA, README, SubmittedRun
+from rocsumm.systems.system import System, submitted_systems
+from rocsumm.tasks.task import Task
 
 REFUSED_FLAGS = {
     "fused_tokens": "Separate the words with spaces, and keep to 20 of them",
@@ -26,22 +27,22 @@ REFUSED_FLAGS = {
 
 @dataclass
 class Review:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[System] = field(default_factory=list)
     """Only from submissions that have no problem."""
     problems: list[Problem] = field(default_factory=list)
 
 
-def review_all(root: Path, scorer: Scorer) -> Review:
+def review_all(root: Path, benchmarks: BenchmarkCache) -> Review:
     folders, problems = discover(root)
     whole = Review(problems=problems)
     for folder in folders:
-        one = review(folder, scorer)
+        one = review(folder, benchmarks)
         whole.entries += one.entries
         whole.problems += one.problems
     return whole
 
 
-def review(folder: Folder, scorer: Scorer) -> Review:
+def review(folder: Folder, benchmarks: BenchmarkCache) -> Review:
     files, problems = folder.files()
     protect(*files.values())
     if METADATA not in files:
@@ -62,24 +63,25 @@ def review(folder: Folder, scorer: Scorer) -> Review:
         return Review(problems=[*problems, folder.problem("", _for_submitters(error, folder.path))])
 
     refused = {problem.place for problem in problems}
-    results: dict[Run, Result] = {}
+    results: dict[SubmittedRun, Result] = {}
     for run in runs:
         if run.file not in files:
             missing = folder.problem(run.file, "a run names it, but it is not there; add it")
             problems += [] if missing.place in refused else [missing]
-        elif benchmark := scorer.benchmark(folder.task.name, run.split):
+        elif benchmark := benchmarks.benchmark(folder.task.name, run.split):
             try:
                 results[run] = _score(files[run.file], benchmark)
             except InputError as error:
                 problems.append(folder.problem(run.file, _for_submitters(error, files[run.file])))
             else:
                 problems += [
-                    folder.problem(run.file, f) for f in run_faults(run, results[run], scorer)
+                    folder.problem(run.file, f)
+                    for f in run_faults(folder.task, run, results[run], benchmarks)
                 ]
     if problems or submission is None:
         return Review(problems=problems)
     readme = files[README].read_text("utf-8-sig", "replace") if README in files else ""
-    return Review(list(submitted_entries(folder.path.name, submission, results, readme)))
+    return Review(list(submitted_systems(folder.path.name, submission, results, readme)))
 
 
 def check_entry_size(files: Sequence[Path], more: int = 0) -> None:
@@ -106,17 +108,19 @@ def _score(path: Path, benchmark: Benchmark) -> Result:
 
 def _for_submitters(error: InputError, path: Path) -> str:
     """The reader's message on one line, less the path."""
-    message = str(error).removeprefix(f"{path}: ")
-    message = message.replace("\n  ", ". ", 1).rstrip(".")
+    cause, *details = error.args
+    message = f"{cause.removeprefix(f'{path}: ')}. {' '.join(details)}".rstrip(". ")
     return f"{message}. Write the file again with `rocsumm submit --force`"
 
 
-def run_faults(run: Run, result: Result, scorer: Scorer) -> Iterator[str]:
+def run_faults(
+    task: Task, run: SubmittedRun, result: Result, benchmarks: BenchmarkCache
+) -> Iterator[str]:
     for flag in result.flags:
         if flag in REFUSED_FLAGS:
             yield f"it raises {flag}: {FLAGS[flag]}. {REFUSED_FLAGS[flag]}"
     if run.budget and run.fingerprint and not run.partial:
-        official = scorer.official_fingerprint(run)
+        official = benchmarks.official_fingerprint(task, run)
         if official and official != run.fingerprint:
             yield (
                 f"the official subset for {run.budget} and seed {run.seed} has the fingerprint "

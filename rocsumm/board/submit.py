@@ -13,19 +13,19 @@ from typing import Any
 
 from rocsumm.atomic import is_input, json_line
 from rocsumm.board import transaction
+from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.folders import FOLDER_NAME, MAX_PREDICTIONS_BYTES, MAX_TEXT_BYTES, Folder
-from rocsumm.board.metadata import parse_metadata
 from rocsumm.board.metadata_edit import edited
 from rocsumm.board.names import skeleton
 from rocsumm.board.review import check_entry_size, run_faults
-from rocsumm.board.scorer import Scorer
-from rocsumm.board.settings import settings
-from rocsumm.board.submission import METADATA, README, Run, Submission
 from rocsumm.errors import CheckFailed, InputError, blame
+from rocsumm.evaluation.result import Result
 from rocsumm.inputs import limits
 from rocsumm.inputs.unpacking import open_unpacked
-from rocsumm.phrases import quote
-from rocsumm.scoring.result import Result
+from rocsumm.reporting.formatting import quote
+from rocsumm.systems.baselines import BASELINES
+from rocsumm.systems.metadata import parse_metadata
+from rocsumm.systems.submission import METADATA, README, Submission, SubmittedRun
 from rocsumm.tasks import Task
 
 _GZIP_FROM = 2**20
@@ -58,18 +58,22 @@ def stored_fields(folder: Folder) -> dict[str, Any]:
     return tomllib.loads(_stored_text(folder) or "")
 
 
-def run_file(split: str, seed: int, budget: str, partial: bool) -> str:
+def new_run(
+    split: str, seed: int = 0, budget: str = "", fingerprint: str = "", partial: bool = False
+) -> SubmittedRun:
+    """A run with its usual file name."""
     parts = (split, budget.replace("%", "pct"), "partial" if partial else "", f"seed{seed}")
-    return ".".join(filter(None, parts)) + ".jsonl"
+    file = ".".join(filter(None, parts)) + ".jsonl"
+    return SubmittedRun(file, split, seed, budget, fingerprint, partial)
 
 
 def submit(
     folder: Folder,
     *,
     result: Result,
-    run: Run,
+    run: SubmittedRun,
     details: Mapping[str, Any],
-    scorer: Scorer,
+    benchmarks: BenchmarkCache,
     add: bool = False,
     force: bool = False,
 ) -> Submitted:
@@ -78,7 +82,7 @@ def submit(
     content = lines
     if len(lines) > _GZIP_FROM:
         content, run = gzip.compress(lines, mtime=0), replace(run, file=run.file + ".gz")
-    faults = list(run_faults(run, result, scorer))
+    faults = list(run_faults(folder.task, run, result, benchmarks))
     if len(content) > MAX_PREDICTIONS_BYTES:
         faults.append(f"gzipped, it is over the limit of {MAX_PREDICTIONS_BYTES >> 20} MB")
     if faults:
@@ -100,7 +104,7 @@ def submit(
 @dataclass(frozen=True)
 class _Change:
     folder: Folder
-    run: Run
+    run: SubmittedRun
     content: bytes
     details: Mapping[str, Any]
     add: bool
@@ -137,7 +141,9 @@ class _Change:
             raise InputError(_refusal(folder, METADATA, faults))
         return submission, metadata, drop
 
-    def _kept_runs(self, stored: Mapping[str, Any], runs: Sequence[Run]) -> list[Run]:
+    def _kept_runs(
+        self, stored: Mapping[str, Any], runs: Sequence[SubmittedRun]
+    ) -> list[SubmittedRun]:
         name, track = self.folder.path.name, stored.get("track")
         if track in self.folder.task.tracks and self.details["track"] != track and not self.force:
             raise InputError(f"{name} is in the {track} track; use another --name")
@@ -154,7 +160,7 @@ class _Change:
             )
         return kept
 
-    def _file_name(self, kept: Sequence[Run], drop: Sequence[str]) -> str:
+    def _file_name(self, kept: Sequence[SubmittedRun], drop: Sequence[str]) -> str:
         """The usual one, unless a file that must stay has it."""
         taken = {one.file for one in kept}
         for path in self.folder.path.glob("*"):
@@ -205,7 +211,7 @@ def _name(folder: Folder, given: str, stored: object) -> str:
                 f"{folder.path} holds {quote(stored)}, and {quote(given)} would get the same "
                 "folder; choose another --name"
             )
-    rows = dict.fromkeys(settings()["systems"], "a built-in system")
+    rows = dict.fromkeys(BASELINES, "a built-in system")
     for path in sorted(folder.path.parent.glob("[!.]*")):
         if path != folder.path and not path.is_symlink():
             with suppress(InputError):  # another's broken entry has no row
@@ -232,7 +238,7 @@ def _holds(path: Path, content: bytes) -> bool:
     return same_size and path.read_bytes() == content
 
 
-def _doubts(run: Run, lines: bytes, others: Sequence[Path]) -> Iterator[str]:
+def _doubts(run: SubmittedRun, lines: bytes, others: Sequence[Path]) -> Iterator[str]:
     """What passes the check, but is probably a slip."""
     if run.split == "valid":
         yield (

@@ -16,8 +16,8 @@ from filelock import FileLock
 
 from rocsumm.atomic import DRAFT, write_files
 from rocsumm.board.folders import JOURNAL, Folder, moved_aside
-from rocsumm.board.metadata import parse_metadata
-from rocsumm.board.submission import METADATA
+from rocsumm.systems.metadata import parse_metadata
+from rocsumm.systems.submission import METADATA
 
 FORMAT = 1
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from rocsumm.benchmark import Benchmark
 from rocsumm.cli import options
 from rocsumm.cli.output import show, show_json, warn
+from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.systems.baselines import (
     baselines_table,
     check_family,
@@ -54,6 +54,6 @@ def command(
         )
     warn(data.warnings)
     if as_json:
-        show_json({"systems": {name: b.result.to_dict() for name, b in baselines.items()}})
+        show_json({"systems": {name: b.system.result.to_dict() for name, b in baselines.items()}})
     else:
-        show(baselines_table(baselines, data), format=format)
+        show(baselines_table(baselines, benchmark), format=format)

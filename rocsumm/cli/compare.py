@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from rocsumm.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn, warn_about
-from rocsumm.scoring.comparison import compare, comparison_table, gap_table
-from rocsumm.scoring.report import heading
+from rocsumm.evaluation.benchmark import Benchmark, check_standard_input, system_names
+from rocsumm.evaluation.comparison import compare, comparison_table, gap_table
+from rocsumm.evaluation.result import heading
 
 
 @click.command("compare")

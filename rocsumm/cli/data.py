@@ -1,6 +1,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -16,14 +17,13 @@ from rocsumm.atomic import (
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.data import rocstories
-from rocsumm.data.catalog import fetch_files, stream_split
 from rocsumm.data.export import document_row, example_rows
-from rocsumm.data.inventory import inventory
 from rocsumm.data.locations import Locations
-from rocsumm.data.subsets import draw
-from rocsumm.phrases import count
-from rocsumm.tables import Table
+from rocsumm.reporting.formatting import count
+from rocsumm.reporting.tables import Table
 from rocsumm.tasks import TASKS, get_task
+from rocsumm.tasks.inventory import inventory
+from rocsumm.tasks.subsets import draw
 
 _STORY_KEYS = ("id", "text", "sentences")
 _with_references = click.option(
@@ -56,7 +56,7 @@ def fetch(task: str, split: str | None, data_dir: Path | None, as_json: bool, fo
     """
     chosen, locations = get_task(task), Locations.from_environment(data_dir)
     names = [chosen.split(split)] if split else chosen.splits
-    files = {name: list(map(str, fetch_files(chosen, name, locations))) for name in names}
+    files = {name: list(map(str, chosen.fetch(name, locations))) for name in names}
     if as_json:
         show_json({"format": 1, "task": task, "files": files})
     else:
@@ -78,7 +78,7 @@ def status(task: str | None, data_dir: Path | None, as_json: bool, format: str) 
     locations = Locations.from_environment(data_dir)
     holdings = inventory([get_task(task)] if task else TASKS.values(), locations)
     if as_json:
-        rows = [holding.to_dict() for holding in holdings]
+        rows = list(map(asdict, holdings))
         show_json({"format": 1, "cache": str(locations.cache), "splits": rows})
         return
     table = Table(
@@ -107,9 +107,12 @@ def export(
     Example:
       rocsumm data export --split valid > valid.jsonl
     """
-    examples, warnings = stream_split(get_task(task), split, Locations.from_environment(data_dir))
+    chosen = get_task(task)
+    examples, warnings = chosen.stream(chosen.split(split), Locations.from_environment(data_dir))
     warn(warnings)
-    _write(example_rows(examples, get_task(task), with_references), output)
+    _write(
+        example_rows(examples, sentences=chosen.has_sentences, references=with_references), output
+    )
 
 
 @command.command()
@@ -146,7 +149,7 @@ def subset(
     Example:
       rocsumm data subset --budget 1% --seed 0 --with-references > train.jsonl
     """
-    drawn = draw(budget, seed, Locations.from_environment(data_dir))
+    drawn = draw(get_task("cnndm"), budget, seed, Locations.from_environment(data_dir))
     warn(drawn.warnings)
     if output or not as_json:
         _write(drawn.rows(with_references), output)

@@ -4,17 +4,15 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from rocsumm.benchmark import Benchmark
-from rocsumm.board.scorer import Scorer
+from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.site.build import build_site
-from rocsumm.board.submission import Run
-from rocsumm.board.submit import locate, run_file, submit
+from rocsumm.board.submit import locate, new_run, submit
 from rocsumm.cli import options
 from rocsumm.cli.output import say, show
-from rocsumm.data.catalog import find_files
 from rocsumm.data.locations import Locations
-from rocsumm.scoring.report import result_table
-from rocsumm.systems.baselines import baselines_table, families, run_baselines, write_baselines
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.evaluation.result import result_table
+from rocsumm.systems.baselines import baselines_table, run_baselines, write_baselines
 from rocsumm.tasks import TASKS
 
 
@@ -35,7 +33,7 @@ def command(output: Path, force: bool, data_dir: Path | None) -> None:
     """
     locations = replace(Locations.from_environment(data_dir), offline=True)
     task = TASKS["rocsumm"]
-    if find_files(task, "test", locations):
+    if task.find("test", locations):
         click.echo("Using the real ROCSumm test split.")
     else:
         task = TASKS["sample"]
@@ -44,10 +42,10 @@ def command(output: Path, force: bool, data_dir: Path | None) -> None:
             "Its scores say nothing about ROCSumm. `rocsumm data fetch` gets the real data."
         )
     benchmark = Benchmark.open(task=task.name, data_dir=data_dir)
-    for family in families(task):
+    for family in task.baselines:
         click.echo(f"\n$ rocsumm baselines {family} --task {task.name}\n")
         baselines = run_baselines(family, benchmark)
-        show(baselines_table(baselines, benchmark.split))
+        show(baselines_table(baselines, benchmark))
         if family != "human":
             write_baselines(baselines, output / "predictions", force=force)
 
@@ -60,7 +58,7 @@ def command(output: Path, force: bool, data_dir: Path | None) -> None:
 
 def _build_site(output: Path, benchmark: Benchmark, data_dir: Path | None, force: bool) -> None:
     split = benchmark.split
-    scorer = Scorer(data_dir, loaded={(split.task.name, split.name): benchmark})
+    benchmarks = BenchmarkCache(data_dir, loaded={(split.task, split.name): benchmark})
     texts = {e.id: max(e.sentences, key=len) for e in split.examples}
     details = {
         "name": "longest-sentence",
@@ -69,13 +67,17 @@ def _build_site(output: Path, benchmark: Benchmark, data_dir: Path | None, force
         "validation_labels": 0,
         "command": "rocsumm demo",
     }
-    say(
-        f"\n$ rocsumm submit ... --name longest-sentence --track zero-shot --task {split.task.name}"
-    )
+    say(f"\n$ rocsumm submit ... --name longest-sentence --track zero-shot --task {split.task}")
     say("$ rocsumm leaderboard build\n")
     with TemporaryDirectory() as scratch:
-        folder = locate(Path(scratch), split.task, "longest-sentence", replacing=False)
-        run = Run(run_file(split.name, 0, "", partial=False), split.name)
-        submit(folder, result=benchmark.evaluate(texts), run=run, details=details, scorer=scorer)
-        built = build_site(Path(scratch), output / "site", scorer, force=force)
+        folder = locate(Path(scratch), benchmark.task, "longest-sentence", replacing=False)
+        run = new_run(split.name)
+        submit(
+            folder,
+            result=benchmark.evaluate(texts),
+            run=run,
+            details=details,
+            benchmarks=benchmarks,
+        )
+        built = build_site(Path(scratch), output / "site", benchmarks, force=force)
     say(f"The site is built. Open it in a browser: {built.index.resolve().as_uri()}")

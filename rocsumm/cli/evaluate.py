@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from rocsumm.benchmark import Benchmark, check_standard_input
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
-from rocsumm.scoring.explain import explain, explain_table
-from rocsumm.scoring.per_example import write_per_example
-from rocsumm.scoring.report import result_table
-from rocsumm.scoring.thresholds import enforce, parse_threshold
+from rocsumm.evaluation.benchmark import Benchmark, check_standard_input
+from rocsumm.evaluation.explain import explain, explain_table
+from rocsumm.evaluation.result import result_table
+from rocsumm.evaluation.storage import write_per_example
+from rocsumm.evaluation.thresholds import enforce, parse_threshold
 
 
 @click.command("evaluate")
@@ -55,7 +55,7 @@ def command(
     benchmark = Benchmark.open(**given, tell=note)
     thresholds = [parse_threshold(text, benchmark.protocol) for text in fail_under]
     result = benchmark.evaluate(file)
-    habits = explain(result, benchmark.split, benchmark.engine) if explaining else []
+    habits = explain(result, benchmark) if explaining else []
     if per_example:
         write_per_example(result, per_example)
     warn(result.warnings)

@@ -4,21 +4,18 @@ from typing import Any
 
 import click
 
-from rocsumm.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
-from rocsumm.data.catalog import load_split
 from rocsumm.data.locations import Locations
 from rocsumm.errors import InputError
+from rocsumm.evaluation.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.inputs.reading import Reading
 from rocsumm.inputs.references import read_documents
-from rocsumm.phrases import count
 from rocsumm.ratings.analysis import coverage_warnings, preference_table, preferences
 from rocsumm.ratings.answers import read_answers
-from rocsumm.ratings.batch import write_study
-from rocsumm.ratings.preparation import rating_study, writing_study
+from rocsumm.ratings.batch import rating_study, write_study, writing_study
 from rocsumm.ratings.study import Key
-from rocsumm.scoring.clipping import clip
+from rocsumm.reporting.formatting import count
 from rocsumm.tasks import get_task
 
 HUMAN = "human"
@@ -86,14 +83,14 @@ def prepare(
             note(account)
         else:
             locations = Locations.from_environment(given["data_dir"])
-            texts = [e.document for e in load_split(task, given["split"], locations).examples]
+            texts = [e.document for e in task.load(given["split"], locations).examples]
         shared = writing_study(texts, task, n=n, seed=seed)
     else:
         check_standard_input(*files, given["references"])
         benchmark = Benchmark.open(**given, tell=note)
-        words = benchmark.protocol.clip_words if clipped else None
+        shown = benchmark.protocol.clip if clipped else str
         systems = {
-            name: {id: clip(text, words) for id, text in _summaries(file, benchmark).items()}
+            name: {id: shown(text) for id, text in _summaries(file, benchmark).items()}
             for name, file in system_names(files).items()
         }
         shared, answer_key = rating_study(systems, benchmark.split, n=n, seed=seed, raters=raters)

@@ -2,15 +2,15 @@ from pathlib import Path
 
 import click
 
+from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.papers import papers_tables
 from rocsumm.board.review import Review, review_all
-from rocsumm.board.scorer import Scorer
 from rocsumm.board.site.build import build_site
 from rocsumm.board.site.sections import make_sections
 from rocsumm.cli import options
 from rocsumm.cli.output import say, show, warn
 from rocsumm.errors import DataError
-from rocsumm.phrases import count
+from rocsumm.reporting.formatting import count
 
 _submissions = click.option(
     "--submissions",
@@ -53,7 +53,12 @@ def build(
       rocsumm leaderboard build --submissions submissions --output site
     """
     built = build_site(
-        submissions, output, Scorer(data_dir), strict=strict, repository=repository, force=force
+        submissions,
+        output,
+        BenchmarkCache(data_dir),
+        strict=strict,
+        repository=repository,
+        force=force,
     )
     warn(built.warnings)
     say(
@@ -78,9 +83,9 @@ def table(
     Example:
       rocsumm leaderboard table extract_1 human_average --format markdown
     """
-    scorer = Scorer(data_dir)
-    review = review_all(submissions, scorer) if submissions else Review()
-    sections = make_sections(review.entries, scorer, fetch=False)
+    benchmarks = BenchmarkCache(data_dir)
+    review = review_all(submissions, benchmarks) if submissions else Review()
+    sections = make_sections(review.entries, benchmarks, fetch=False)
     warn(f"left out: {problem}" for problem in review.problems)
     warn(f"left out, for lack of data: {s.task.name} {name}" for s in sections for name in s.absent)
     if not (tables := papers_tables([b for section in sections for b in section.boards], names)):

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from rocsumm.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
-from rocsumm.scoring.abstraction import REFERENCES, Abstraction, abstraction, abstraction_table
-from rocsumm.scoring.pitfalls import pitfalls
+from rocsumm.evaluation.abstraction import REFERENCES, Abstraction, abstraction, abstraction_table
+from rocsumm.evaluation.benchmark import Benchmark, check_standard_input, system_names
+from rocsumm.evaluation.warnings import prediction_warnings
 from rocsumm.systems.published import cited_overlap
 
 
@@ -33,12 +33,12 @@ def command(
     for name, file in system_names(files, taken=[REFERENCES]).items():
         predictions = benchmark.read(file)
         systems[name] = list(predictions.texts.values())
-        warn(pitfalls(predictions, systems[name], split, clipping=False), about=name)
-    rows = abstraction(systems, split)
+        warn(prediction_warnings(predictions, systems[name], split, clipping=False), about=name)
+    rows = abstraction(systems, split, benchmark.protocol)
     if plot:
         _draw(rows, cited_overlap(split), plot)
     if as_json:
-        about = {"task": split.task.name, "split": split.name, "n": len(split.ids)}
+        about = {"task": split.task, "split": split.name, "n": len(split.ids)}
         described = {name: row.to_dict() for name, row in rows.items()}
         references = described.pop(REFERENCES)
         show_json({"format": 1, **about, "systems": described, "references": references})
@@ -47,11 +47,10 @@ def command(
 
 
 def _draw(rows: dict[str, Abstraction], cited: dict[str, float], path: Path) -> None:
-    from rocsumm import figures
-    from rocsumm.scoring.overlap_plot import draw_overlap
+    from rocsumm.reporting import plots
 
     shares = {name: row.novelty for name, row in rows.items()}
     references = shares.pop(REFERENCES)
-    with figures.plot() as axes:
-        draw_overlap(axes, shares, references, cited)
-        figures.save(axes, path)
+    with plots.plot() as axes:
+        plots.draw_overlap(axes, shares, references, cited)
+        plots.save(axes, path)

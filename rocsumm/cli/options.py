@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
-from rocsumm.tables import FORMATS
-from rocsumm.tasks import CONVENTIONS, TASKS, Task
+from rocsumm.reporting.tables import FORMATS
+from rocsumm.tasks import TASKS, Task
+from rocsumm.tasks.protocol import CONVENTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

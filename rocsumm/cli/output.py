@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rocsumm import escaping
-from rocsumm.tables import Table
+from rocsumm.reporting import escaping
+from rocsumm.reporting.tables import Table
 
 if TYPE_CHECKING:
-    from rocsumm.scoring.result import Result
+    from rocsumm.evaluation.result import Result
 
 
 def complain(kind: str, message: str) -> None:

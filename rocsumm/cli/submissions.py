@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from rocsumm.atomic import append_text
-from rocsumm.board.scorer import Scorer
-from rocsumm.board.verdict import check as check_submissions
+from rocsumm.board.benchmark_cache import BenchmarkCache
+from rocsumm.board.check_report import check as check_submissions
 from rocsumm.cli import options
 from rocsumm.cli.output import complain, note, show, show_json, warn
 from rocsumm.errors import DataError
@@ -44,21 +44,21 @@ def check(
     Example:
       rocsumm submissions check submissions --summary report.md
     """
-    verdict = check_submissions(folder, Scorer(data_dir), base)
+    report = check_submissions(folder, BenchmarkCache(data_dir), base)
     if summary:
-        append_text(summary, verdict.to_markdown())
+        append_text(summary, report.to_markdown())
     if as_json:
-        show_json(verdict.to_dict())
+        show_json(report.to_dict())
     elif format == "markdown":
-        click.echo(verdict.to_markdown(), nl=False)
+        click.echo(report.to_markdown(), nl=False)
     else:
-        show(*verdict.tables(), format=format)
-    warn(verdict.notes())
-    for problem in verdict.problems:
+        show(*report.tables(), format=format)
+    warn(report.notes())
+    for problem in report.problems:
         complain("refused", str(problem))
-    note(verdict.headline)
-    if verdict.problems:
-        warn(verdict.unchecked)
+    note(report.headline)
+    if report.problems:
+        warn(report.unchecked)
         raise SystemExit(1)
-    if verdict.unchecked:
-        raise DataError("\n".join(verdict.unchecked))
+    if report.unchecked:
+        raise DataError("\n".join(report.unchecked))

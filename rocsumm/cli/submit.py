@@ -3,16 +3,17 @@ from typing import Any, TypeAlias
 
 import click
 
-from rocsumm.benchmark import Benchmark
-from rocsumm.board.scorer import Scorer
-from rocsumm.board.submission import LOW_RESOURCE, METADATA, Run
-from rocsumm.board.submit import locate, run_file, stored_fields, submit
+from rocsumm.board.benchmark_cache import BenchmarkCache
+from rocsumm.board.submit import locate, new_run, stored_fields, submit
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
-from rocsumm.data.subsets import Budget, draw
 from rocsumm.errors import DataError, InputError
-from rocsumm.scoring.report import result_table
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.evaluation.result import result_table
+from rocsumm.systems.submission import METADATA, SubmittedRun
 from rocsumm.tasks import TASKS, Task, get_task
+from rocsumm.tasks.subsets import draw
+from rocsumm.tasks.task import LOW_RESOURCE
 
 _TRACKS = list(dict.fromkeys(track for task in TASKS.values() for track in task.tracks))
 _Kind: TypeAlias = "click.ParamType[Any]"
@@ -71,7 +72,7 @@ def command(file: str, add: bool, force: bool, as_json: bool, **given: Any) -> N
       rocsumm submit preds.jsonl --name my-lm --task cnndm \\
           --track low-resource --budget 1% --seed 0
     """
-    task, scorer = get_task(given["task"]), Scorer(given["data_dir"])
+    task, benchmarks = get_task(given["task"]), BenchmarkCache(given["data_dir"])
     name = given["name"] or _needed("--name", click.STRING, file)
     folder = locate(given["submissions"], task, name, replacing=add or force)
     track = given["track"] or stored_fields(folder).get("track")
@@ -79,14 +80,14 @@ def command(file: str, add: bool, force: bool, as_json: bool, **given: Any) -> N
     reading = ("task", "split", "data_dir", "text_field", "id_field", "strip_markers")
     benchmark = Benchmark.open(**{key: given[key] for key in reading}, tell=note)
     result = benchmark.score(benchmark.read(file, whole=True))
-    run = _run(task, track, file, given, scorer)
+    run = _run(task, track, file, given, benchmarks)
     details = _details(given, ask=_can_ask(file) and not (folder.path / METADATA).exists())
     submitted = submit(
         folder,
         result=result,
         run=run,
         details={"name": name, "track": track, **details},
-        scorer=scorer,
+        benchmarks=benchmarks,
         add=add,
         force=force,
     )
@@ -110,7 +111,9 @@ def _needed(option: str, kind: _Kind, file: str) -> Any:
     return click.prompt(option.lstrip("-").capitalize(), type=kind, err=True)
 
 
-def _run(task: Task, track: str, file: str, given: dict[str, Any], scorer: Scorer) -> Run:
+def _run(
+    task: Task, track: str, file: str, given: dict[str, Any], benchmarks: BenchmarkCache
+) -> SubmittedRun:
     budget, seed, partial = given["budget"], given["seed"], given["partial"]
     fingerprint = given["fingerprint"] or ""
     if track == LOW_RESOURCE and track in task.tracks:
@@ -120,14 +123,13 @@ def _run(task: Task, track: str, file: str, given: dict[str, Any], scorer: Score
             seed = _needed("--seed", _COUNT, file)
         if not fingerprint:
             try:
-                subset = draw(budget, seed, scorer.locations)
+                subset = draw(task, budget, seed, benchmarks.locations)
             except DataError as error:
                 raise DataError(f"{error}\nOr give the subset's --fingerprint.") from None
             warn(subset.warnings)
             fingerprint, partial = subset.fingerprint, partial or subset.partial
-    budget = Budget.parse(budget).name if budget else ""
-    split = task.scored_split(given["split"])
-    return Run(run_file(split, seed, budget, partial), split, seed, budget, fingerprint, partial)
+    budget = task.budget(budget).name if budget else ""
+    return new_run(task.scored_split(given["split"]), seed, budget, fingerprint, partial)
 
 
 def _details(given: dict[str, Any], ask: bool) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rocsumm.documents import Document, Example
 from rocsumm.errors import DataError
-from rocsumm.phrases import quote
+from rocsumm.reporting.formatting import quote
 
 _COLUMNS = ("id", "highlights", "article")
 _BATCH_ROWS = 512

@@ -1,14 +1,15 @@
 """CNN/DailyMail, from a folder of Parquet files or from the hub."""
 
+import shutil
 from pathlib import Path
 
+from rocsumm.atomic import atomic_file
 from rocsumm.data import articles
-from rocsumm.data.hub import download_split
+from rocsumm.data.bundled import manifest, pinned
 from rocsumm.data.locations import Locations
-from rocsumm.data.manifests import manifest, pinned
 from rocsumm.documents import Example
 from rocsumm.errors import DataError, RocsummError
-from rocsumm.phrases import count
+from rocsumm.reporting.formatting import count
 
 CORPUS = "cnndm"
 SMALL_TEST = "test-500"
@@ -18,16 +19,6 @@ def official_size(split: str) -> int:
     if split == SMALL_TEST:
         return len(pinned(CORPUS, f"{SMALL_TEST}.ids"))
     return int(manifest(CORPUS)["splits"][split]["examples"])
-
-
-def copy_warnings(split: str, size: int) -> tuple[str, ...]:
-    if size == official_size(split):
-        return ()
-    kind = "a partial copy" if size < official_size(split) else "not the official copy"
-    return (
-        f"This is {kind} of cnndm {split}: {size:,} articles where the official split has "
-        f"{official_size(split):,}. What comes from it is not comparable with other work.",
-    )
 
 
 def find(split: str, locations: Locations) -> list[Path]:
@@ -92,3 +83,25 @@ def _stored_split(split: str) -> str:
 
 def _file_names(split: str) -> list[str]:
     return list(manifest(CORPUS)["splits"][_stored_split(split)]["files"])
+
+
+def download_split(split: str, folder: Path) -> list[Path]:
+    """Download from the hub. Nothing reaches `folder` until the whole split is there."""
+    source = manifest(CORPUS)
+    names, expected = source["splits"][split]["files"], source["splits"][split]["examples"]
+    root = f"hf://datasets/{source['repository']}@{source['revision']}/{source['config']}"
+    try:
+        import datasets
+
+        # `load_dataset` would fetch and unpack the training split as well, whichever is asked for.
+        manager = datasets.DownloadManager(record_checksums=False)
+        files = [Path(str(manager.download(f"{root}/{name}"))) for name in names]
+    except Exception as error:  # the hub's client, its HTTP library and fsspec each have their own
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise DataError(f"could not download cnndm {split}: {reason}") from error
+    if (found := articles.count_rows(files)) != expected:
+        raise DataError(f"the download of cnndm {split} has {found:,} rows, not {expected:,}")
+    for file, name in zip(files, names, strict=True):
+        with file.open("rb") as content, atomic_file(folder / name, state=True) as copy:
+            shutil.copyfileobj(content, copy)
+    return [folder / name for name in names]

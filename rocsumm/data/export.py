@@ -1,9 +1,11 @@
-"""Examples as the JSON objects that users feed to their models."""
+"""Examples as the rows that users feed to their models, and as a `datasets.Dataset`."""
 
-from collections.abc import Iterable, Iterator
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
 
 from rocsumm.documents import Document, Example
-from rocsumm.tasks import Task
 
 
 def document_row(document: Document, sentences: bool) -> dict[str, object]:
@@ -12,9 +14,27 @@ def document_row(document: Document, sentences: bool) -> dict[str, object]:
 
 
 def example_rows(
-    examples: Iterable[Example], task: Task, with_references: bool
+    examples: Iterable[Example], *, sentences: bool, references: bool
 ) -> Iterator[dict[str, object]]:
-    """Stories come with their sentences. An article's are only our splitter's guess."""
     for example in examples:
-        row = document_row(example.document, sentences=task.protocol.clip_words is not None)
-        yield {**row, "references": example.references} if with_references else row
+        row = document_row(example.document, sentences)
+        yield {**row, "references": example.references} if references else row
+
+
+def as_dataset(rows: Iterable[Mapping[str, object]], title: str, warnings: Sequence[str]) -> Any:
+    """In memory, so that it can never be a stale copy from the library's cache."""
+    import datasets
+    import pyarrow
+
+    texts = pyarrow.list_(pyarrow.string())  # named, since a training story's list is empty
+    kinds = {"sentences": texts, "references": texts, "partial": pyarrow.bool_()}
+    batches, digest, stream = [], hashlib.sha256(), iter(rows)
+    while chunk := list(islice(stream, 1000)):
+        schema = pyarrow.schema((name, kinds.get(name, pyarrow.string())) for name in chunk[0])
+        batches.append(pyarrow.RecordBatch.from_pylist(chunk, schema))
+        digest.update(batches[-1].serialize())
+    return datasets.Dataset(
+        pyarrow.Table.from_batches(batches),
+        info=datasets.DatasetInfo(description="\n".join([title, *warnings])),
+        fingerprint=digest.hexdigest()[:16],
+    )

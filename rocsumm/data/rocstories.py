@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocsumm.data.bundled import manifest, pinned
 from rocsumm.data.locations import Locations
-from rocsumm.data.manifests import manifest, pinned
 from rocsumm.documents import Document, fingerprint
 from rocsumm.errors import DataError, InputError
 from rocsumm.inputs.formats import open_records
 from rocsumm.inputs.records import Record, Schema, listed, matching
 from rocsumm.inputs.values import as_text
-from rocsumm.phrases import quote
+from rocsumm.reporting.formatting import quote
 
 CORPUS = "rocstories"
 _SENTENCES = tuple(f"sentence{number}" for number in range(1, 6))

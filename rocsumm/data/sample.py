@@ -1,4 +1,4 @@
-"""A small model-written task in ROCSumm's shape, for the demo and for trying commands out."""
+"""The sample task's stories, which ship with the package."""
 
 import tomllib
 from functools import cache

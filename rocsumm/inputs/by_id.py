@@ -9,7 +9,7 @@ from rocsumm.inputs import limits
 from rocsumm.inputs.paths import leaves
 from rocsumm.inputs.reading import Reading
 from rocsumm.inputs.records import Record, Schema, listed, plain_id
-from rocsumm.phrases import count, first_few, quote
+from rocsumm.reporting.formatting import count, first_few, quote
 
 Origin = Callable[[Sequence[str]], str]
 """Given ids that a split lacks, says where they belong, or returns the empty string."""
@@ -70,7 +70,7 @@ def match_by_id(
             + ("" if unknown else smaller(list(texts)) or add)
         )
     if problems:
-        raise InputError("\n  ".join([f"the ids do not match {split}", *map(str.strip, problems)]))
+        raise InputError(f"the ids do not match {split}", *map(str.strip, problems))
     return texts
 
 

@@ -10,7 +10,7 @@ from rocsumm.errors import InputError
 from rocsumm.inputs import limits
 from rocsumm.inputs.paths import leaves
 from rocsumm.inputs.records import Record, Schema, plain_id
-from rocsumm.phrases import count, quote
+from rocsumm.reporting.formatting import count, quote
 from rocsumm.tokens import tokens
 
 _SAMPLE = 200

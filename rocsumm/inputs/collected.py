@@ -8,7 +8,7 @@ from rocsumm.errors import InputError, blame
 from rocsumm.inputs import turk
 from rocsumm.inputs.reading import Reading, Summaries
 from rocsumm.inputs.records import Record, plain_id
-from rocsumm.phrases import count, first_few, quote
+from rocsumm.reporting.formatting import count, first_few, quote
 
 ANSWERS = ("Answer.summary", turk.PACKED_ANSWERS)
 

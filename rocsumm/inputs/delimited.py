@@ -9,7 +9,7 @@ from rocsumm.inputs.layout import Layout
 from rocsumm.inputs.records import Record, Schema, plain_name
 from rocsumm.inputs.structures import distinct_names
 from rocsumm.inputs.text import TextFile
-from rocsumm.inputs.values import Cell
+from rocsumm.inputs.values import CellText
 
 
 def delimited_records(file: TextFile, layout: Layout, schema: Schema) -> Iterator[Record]:
@@ -22,11 +22,11 @@ def delimited_records(file: TextFile, layout: Layout, schema: Schema) -> Iterato
         stripped = [cell.strip() for cell in cells]
         if len(names) == 1:  # a blank line is an empty summary, and a comma is only a comma
             if stripped != layout.header:
-                yield Record(f"line {number}", {names[0]: Cell(layout.delimiter.join(cells))})
+                yield Record(f"line {number}", {names[0]: CellText(layout.delimiter.join(cells))})
         # A pasted table may end in a Markdown fence.
         elif any(stripped) and stripped != ["```"] and not _is_header(stripped, layout.header):
             _check_width(stripped, layout.delimiter, named, max(needed, default=0) + 1, number)
-            yield Record(f"line {number}", dict(zip(names, map(Cell, cells), strict=False)))
+            yield Record(f"line {number}", dict(zip(names, map(CellText, cells), strict=False)))
 
 
 def _is_header(cells: list[str], header: list[str]) -> bool:

@@ -1,14 +1,16 @@
-"""A folder with one text file for each example, as pyrouge wants it."""
+"""Folders: one text file for each example, as pyrouge wants it, or one that `datasets` saved."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rocsumm.errors import InputError, blame
 from rocsumm.inputs import limits
 from rocsumm.inputs.json_files import looks_like_json
 from rocsumm.inputs.records import Record, Schema
-from rocsumm.inputs.text import TextFile
+from rocsumm.inputs.text import TextFile, read_text
 from rocsumm.inputs.unpacking import open_unpacked, unpacked_size
 
 _ROLE = (
@@ -19,6 +21,7 @@ _ROLE = (
 _NO_ID = re.compile(rf"^{_ROLE}[._-]|(?:[._-]{_ROLE})+$|(?-i:\.[A-Z])(?=\.)", re.IGNORECASE)
 _TABLE = re.compile(r"\.(?:jsonl?|[ct]sv|parquet|arrow|toml)(?:\.gz)?$", re.IGNORECASE)
 _CLUTTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
+_STATE, _SPLITS = "state.json", "dataset_dict.json"
 
 
 def folder_records(folder: Path, schema: Schema) -> Iterator[Record]:
@@ -58,3 +61,31 @@ def _numbered(ids: Sequence[str]) -> bool:
     names = {(match[1], match[3]) for match in found if match}
     counts = (list(range(first, first + len(ids))) for first in (0, 1))
     return len(names) == 1 and numbers in counts
+
+
+def is_saved_dataset(folder: Path) -> bool:
+    return (folder / _STATE).is_file() or (folder / _SPLITS).is_file()
+
+
+def dataset_records(folder: Path) -> Iterator[Record]:
+    from rocsumm.inputs.arrow import arrow_records
+
+    number = size = 0
+    for shard in _shards(folder):
+        with blame(shard.name), open_unpacked(shard) as stream:
+            size += unpacked_size(stream)
+            limits.check_size(size)
+            for record in arrow_records(stream):
+                number += 1
+                yield replace(record, place=f"row {number}")
+
+
+def _shards(folder: Path) -> list[Path]:
+    if not (folder / _STATE).is_file():
+        splits = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{_STATE}")))
+        raise InputError(f"it is a DatasetDict; name one of its splits: {splits}")
+    try:
+        listed = json.loads(read_text(folder / _STATE))["_data_files"]
+        return [folder / Path(shard["filename"]).name for shard in listed]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"its {_STATE} is not one that `Dataset.save_to_disk` wrote") from None

@@ -9,12 +9,11 @@ from pathlib import Path
 from rocsumm.errors import blame
 from rocsumm.inputs.delimited import delimited_records
 from rocsumm.inputs.fairseq import fairseq_records, looks_like_fairseq
-from rocsumm.inputs.folders import folder_records
+from rocsumm.inputs.folders import dataset_records, folder_records, is_saved_dataset
 from rocsumm.inputs.json_files import json_records, looks_like_json
 from rocsumm.inputs.layout import LayoutSearch
 from rocsumm.inputs.paths import with_paths
 from rocsumm.inputs.records import Record, Records, Schema
-from rocsumm.inputs.saved_dataset import dataset_records, is_saved_dataset
 from rocsumm.inputs.structures import python_records
 from rocsumm.inputs.text import TextFile
 from rocsumm.inputs.unpacking import open_unpacked, starts_with

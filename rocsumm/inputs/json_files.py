@@ -9,9 +9,9 @@ from typing import Any
 from rocsumm.errors import InputError
 from rocsumm.inputs import limits
 from rocsumm.inputs.records import Record, Records, Schema
-from rocsumm.inputs.structures import Entry, item_record, mapping_records
+from rocsumm.inputs.structures import Member, item_record, mapping_records
 from rocsumm.inputs.text import TextFile
-from rocsumm.phrases import quote
+from rocsumm.reporting.formatting import quote
 
 # Strict enough that a summary such as "[CLS] Ann won." is left to the plain text reader.
 _OPENING = re.compile(
@@ -65,7 +65,7 @@ def _document_records(file: TextFile, schema: Schema) -> Iterator[Record]:
         if isinstance(value, dict):
             pairs = decoder.pairs_of(value)  # an id that comes twice is a duplicate, not a typo
             decoder.refuse_repeats(line)
-            entries = [Entry(f"entry {n}", *pair) for n, pair in enumerate(pairs, 1)]
+            entries = [Member(f"entry {n}", *pair) for n, pair in enumerate(pairs, 1)]
             yield from mapping_records(entries, schema, f"line {line}")
         elif isinstance(value, list):
             decoder.refuse_repeats(line)

@@ -10,7 +10,6 @@ from rocsumm.inputs.by_id import Origin, match_by_id
 from rocsumm.inputs.by_position import match_by_position
 from rocsumm.inputs.field_names import is_prose, suggests_prediction
 from rocsumm.inputs.formats import open_records, source_name
-from rocsumm.inputs.logged_samples import unwrapped
 from rocsumm.inputs.paths import nested_texts
 from rocsumm.inputs.reading import Reading, Summaries
 from rocsumm.inputs.records import ID_NAMES, Record, Schema, listed, matching
@@ -130,3 +129,30 @@ def _holds_objects(value: object) -> bool:
 def _inner(fields: Mapping[str, object]) -> str:
     paths = nested_texts(fields)
     return f", which takes a path such as {paths[0][:200]}" if paths else ""
+
+
+def unwrapped(record: Record, schema: Schema) -> Record:
+    """A logged sample as an id and a summary. Any other record is left as it is.
+
+    Its `doc_id` is a row number, and its `doc` may hold a reference under the name `summary`.
+    """
+    fields = record.fields
+    if "alias" in fields and any("_stderr," in name for name in fields):
+        raise InputError(
+            "it looks like lm-evaluation-harness's results. Run the harness with --log_samples, "
+            "and give the samples_*.jsonl file"
+        )
+    document = fields.get("doc")
+    if "filtered_resps" not in fields or not isinstance(document, Mapping):
+        return record
+    response = fields[next(iter(schema.text_fields(fields)), "filtered_resps")]
+    while isinstance(response, list | tuple) and len(response) == 1:
+        (response,) = response
+    if not isinstance(response, str):
+        raise InputError(
+            f"{record.place}: the harness logged no single generated text. Its task must be "
+            "`generate_until`, with one response for each document"
+        )
+    ids = {name: document[name] for name in schema.id_fields(document)}
+    ids = ids or {name: fields[name] for name in schema.id_fields(fields)}
+    return Record(record.place, ids | {schema.text_names[0]: response})

@@ -7,7 +7,7 @@ from rocsumm.inputs import limits
 from rocsumm.inputs.markers import markers_in, without_markers
 from rocsumm.inputs.records import listed
 from rocsumm.inputs.values import as_text
-from rocsumm.phrases import count
+from rocsumm.reporting.formatting import count
 
 
 @dataclass(frozen=True)

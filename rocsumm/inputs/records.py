@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from rocsumm.errors import InputError
-from rocsumm.phrases import first_few, quote
+from rocsumm.reporting.formatting import first_few, quote
 
 ID_NAMES = ("id", "storyid", "story_id", "doc_id")
 _CORPUS_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}")

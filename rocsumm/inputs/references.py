@@ -7,18 +7,17 @@ from dataclasses import dataclass, field, replace
 from rocsumm.documents import Document, Example, Split
 from rocsumm.errors import InputError, blame
 from rocsumm.inputs import collected
-from rocsumm.inputs.formats import open_records, source_name
-from rocsumm.inputs.reading import Reading, Summaries, in_fields
-from rocsumm.inputs.records import ID_NAMES, Record, Schema, listed, matching
-from rocsumm.inputs.reference_fields import (
+from rocsumm.inputs.field_names import (
     REFERENCE_NAMES,
     SOURCE_NAMES,
     reference_values,
     source_fields,
 )
+from rocsumm.inputs.formats import open_records, source_name
+from rocsumm.inputs.reading import Reading, Summaries, in_fields
+from rocsumm.inputs.records import ID_NAMES, Record, Schema, listed, matching
 from rocsumm.inputs.values import as_text
-from rocsumm.phrases import count, quote
-from rocsumm.tasks import Task
+from rocsumm.reporting.formatting import count, quote
 
 
 class Files(tuple[object, ...]):
@@ -51,7 +50,7 @@ class _File:
         return any(matching(record.fields, (name,)) for record in self.records)
 
 
-def read_references(source: object, *, task: Task, reading: Reading) -> tuple[Split, list[str]]:
+def read_references(source: object, *, task: str, reading: Reading) -> tuple[Split, list[str]]:
     """The split, and an account of each file. Records with no ids are numbered from 1."""
     text_names = (*(reading.reference_fields or REFERENCE_NAMES), *collected.ANSWERS)
     files = [_open(one, text_names, reading, "references") for one in _each_source(source)]

@@ -9,7 +9,7 @@ from rocsumm.inputs.records import Record, Schema, matching
 _WRAPPERS = ("predictions", "summaries", "references", "outputs", "results", "data", "rows")
 
 
-class Entry(NamedTuple):
+class Member(NamedTuple):
     """A member of a list (with no key) or of a mapping."""
 
     place: str
@@ -25,7 +25,7 @@ def python_records(source: object, schema: Schema) -> Iterator[Record]:
     if hasattr(source, "iloc") and _only_counts_rows(source):
         source = _plain(source)
     if hasattr(source, "items"):
-        entries = [Entry(f"entry {n}", k, _plain(v)) for n, (k, v) in enumerate(source.items(), 1)]
+        entries = [Member(f"entry {n}", k, _plain(v)) for n, (k, v) in enumerate(source.items(), 1)]
         return mapping_records(entries, schema)
     if isinstance(source, Iterable) and not isinstance(source, str | bytes | set | frozenset):
         return (item_record(f"entry {n}", _plain(item), schema) for n, item in enumerate(source, 1))
@@ -47,7 +47,7 @@ def item_record(place: str, item: object, schema: Schema) -> Record:
 
 
 def mapping_records(
-    entries: list[Entry], schema: Schema, place: str = "entry 1"
+    entries: list[Member], schema: Schema, place: str = "entry 1"
 ) -> Iterator[Record]:
     """A mapping may be one record, a table by columns, a wrapper, or ids with their texts."""
     named: dict[str, Any] = {str(entry.key): entry.value for entry in entries}

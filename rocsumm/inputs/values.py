@@ -7,13 +7,13 @@ import warnings
 
 from rocsumm.errors import InputError
 from rocsumm.inputs import limits
-from rocsumm.phrases import quote
+from rocsumm.reporting.formatting import quote
 
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _LIST_IN_A_CELL = re.compile(rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})*+\s*\]")
 
 
-class Cell(str):
+class CellText(str):
     """Text from a table, which may spell out a list: a cell has no other way to hold one."""
 
     __slots__ = ()
@@ -23,7 +23,7 @@ def as_list(value: object) -> list[object] | None:
     """The items of a list, or of a cell such as `['a', 'b']`. None for anything else."""
     if isinstance(value, list | tuple):
         return list(value)
-    if isinstance(value, Cell) and _LIST_IN_A_CELL.fullmatch(value.strip()):
+    if isinstance(value, CellText) and _LIST_IN_A_CELL.fullmatch(value.strip()):
         for parse in (json.loads, ast.literal_eval):
             try:
                 with warnings.catch_warnings(action="ignore"):

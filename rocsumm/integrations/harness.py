@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from rocsumm.api import load_dataset
-from rocsumm.scoring.clipping import clip
-from rocsumm.scoring.length import word_count
-from rocsumm.scoring.multireference import score_documents
-from rocsumm.tasks import TASKS
+from rocsumm.metrics.length import word_count
+from rocsumm.metrics.rouge import Rouge
+from rocsumm.tasks.protocol import ONE_SENTENCE
 
 FOLDER = Path(__file__).with_name("harness_tasks")
 """For the harness's `--include_path`."""
@@ -28,12 +27,8 @@ def splits(*, task: str, names: Sequence[str], **metadata: Any) -> Any:
 
 def scores(document: Mapping[str, Any], responses: Sequence[str]) -> dict[str, float]:
     """One story's percentages. Their means are the figures of `rocsumm evaluate`."""
-    protocol, (text,) = TASKS["rocsumm"].protocol, responses
-    pairs = score_documents(
-        predictions=[clip(text, protocol.clip_words)],
-        references=[document["references"]],
-        protocol=protocol,
+    protocol, (text,) = ONE_SENTENCE, responses
+    found = Rouge(protocol.variants).score(
+        predictions=[protocol.clip(text)], references=[document["references"]]
     )
-    values = pairs.combined(protocol.reference_rule).ravel().tolist()
-    named = dict(zip(protocol.metrics, values, strict=True))
-    return {metric: named[metric] for metric in _SHOWN} | {"words": word_count(text)}
+    return {metric: float(found[metric][0]) for metric in _SHOWN} | {"words": word_count(text)}

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rocsumm.benchmark import Benchmark
 from rocsumm.data.locations import DataDir
 from rocsumm.errors import InputError
-from rocsumm.scoring.result import Result
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.evaluation.result import Result
 
 
 class ComputeMetrics:
@@ -58,7 +58,7 @@ class ComputeMetrics:
         self.result = result = self._benchmark.evaluate(texts)
         for message in (*result.warnings, *(f"It raises the flag {f}." for f in result.flags)):
             warnings.warn(f"rocsumm: {message}", stacklevel=2)
-        return {metric: result.score(metric) for metric in result.protocol.metrics} | result.length
+        return {metric: result.score(metric) for metric in result.columns} | result.length
 
 
 def _token_rows(evaluation: Any) -> Any:

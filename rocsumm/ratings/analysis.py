@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocsumm.errors import InputError
-from rocsumm.phrases import count
-from rocsumm.ratings.agreement import krippendorff_alpha, pairwise_agreement
 from rocsumm.ratings.answers import Answers
 from rocsumm.ratings.study import DIMENSIONS, Key
-from rocsumm.scoring.significance import binomial_p, outcomes
-from rocsumm.tables import Cell, Table, p_cell
+from rocsumm.reporting.formatting import count
+from rocsumm.reporting.tables import Cell, Table, p_cell
+from rocsumm.stats.agreement import krippendorff_alpha, pairwise_agreement
+from rocsumm.stats.paired import binomial_p, outcomes
 
 
 @dataclass(frozen=True)

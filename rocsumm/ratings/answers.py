@@ -8,8 +8,8 @@ from rocsumm.errors import InputError, blame
 from rocsumm.inputs import turk
 from rocsumm.inputs.formats import open_records, source_name
 from rocsumm.inputs.records import Record, Schema, listed
-from rocsumm.phrases import count, first_few, quote
 from rocsumm.ratings.study import DIMENSIONS, SCALE, Assignment, Key, texts_digest
+from rocsumm.reporting.formatting import count, first_few, quote
 
 _ANSWERS = [f"Answer.{column}_{side}" for column in DIMENSIONS.values() for side in (0, 1)]
 _SCHEMA = Schema(

@@ -1,4 +1,4 @@
-"""The files of a batch: a page that works offline, and a CSV and a template for a crowd site."""
+"""Everything that `human-eval prepare` writes, for either kind of study."""
 
 import csv
 import html
@@ -6,13 +6,17 @@ import io
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rocsumm.atomic import check_folder, write_files
+from rocsumm.atomic import check_folder, json_line, write_files
+from rocsumm.data.export import document_row
+from rocsumm.documents import Document, Split
 from rocsumm.errors import InputError
-from rocsumm.ratings.study import texts_digest
+from rocsumm.ratings.study import Key, blind, pick, texts_digest
+from rocsumm.tasks import Task
 
 Rows = Sequence[Mapping[str, str]]
 BATCH = "batch.csv"
@@ -21,6 +25,7 @@ _PAGE_MARK = re.compile(rb'<script type="application/json" id="study">|<crowd-fo
 # What a spreadsheet would run, what the site reads as a placeholder, and what it may refuse.
 _AS_ENTITY = re.compile(r"^[=+@-]|[$\t\n]|[^\x00-\x7f]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+PAPER_DOCUMENTS = 100
 
 
 def displayable(text: str) -> str:
@@ -78,3 +83,30 @@ def write_study(files: Sequence[tuple[Path, str]], *, force: bool) -> None:
 
     check_folder(contents, is_ours, force=force, instead="belongs to another study, or to you")
     write_files(contents)
+
+
+def rating_study(
+    systems: Mapping[str, Mapping[str, str]], split: Split, *, n: int | None, seed: int, raters: int
+) -> tuple[dict[str, str], Key]:
+    """The files for raters, and the key. `systems` holds two systems' summaries by id."""
+    available = [example.document for example in split.examples]
+    chosen = pick(available, n or min(PAPER_DOCUMENTS, len(available)), seed)
+    items, assignments = blind(
+        [Document(document.id, displayable(document.text)) for document in chosen],
+        {name: {d.id: displayable(texts[d.id]) for d in chosen} for name, texts in systems.items()},
+        seed,
+    )
+    a, b = systems
+    files = batch_files(list(map(asdict, items)), collect=False, one_sentence=False)
+    return files, Key(a, b, split.task, split.name, seed, raters, assignments)
+
+
+def writing_study(
+    documents: Sequence[Document], task: Task, *, n: int | None, seed: int
+) -> dict[str, str]:
+    """The files for writers, and the chosen documents for models to summarize."""
+    chosen = pick(documents, n or len(documents), seed)
+    rows = [{"id": document.id, "story": document.text} for document in chosen]
+    files = batch_files(rows, collect=True, one_sentence=task.protocol.clip_words is not None)
+    lines = (json_line(document_row(document, sentences=False)) for document in chosen)
+    return files | {"documents.jsonl": "".join(lines)}

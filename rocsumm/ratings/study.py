@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rocsumm.data.subsets import seeded_order
 from rocsumm.documents import Document
-from rocsumm.errors import InputError
+from rocsumm.errors import InputError, check_format
 from rocsumm.inputs.text import read_text
 
 FORMAT = 1
@@ -55,9 +55,7 @@ class Key:
     def read(cls, path: Path) -> "Key":
         try:
             content = json.loads(read_text(path))
-            version = content.pop("format")
-            if version != FORMAT:
-                raise InputError(f"it has format {version}; a newer rocsumm is needed")
+            check_format(content.pop("format"), FORMAT)
             key = cls(**content | {"items": tuple(Assignment(**one) for one in content["items"])})
             if not isinstance(key.raters, int) or any(
                 i.a_position not in (0, 1) for i in key.items

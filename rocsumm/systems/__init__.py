@@ -1,1 +1,1 @@
-"""Extractive, human and control baselines."""
+"""Whatever has summaries to score: a built-in baseline, a file or a submission."""

@@ -1,76 +1,105 @@
-"""The built-in systems of each family, scored."""
+"""The built-in systems. A task lists the ones that it has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from rocsumm.atomic import check_folder, json_line, json_rows, write_files
-from rocsumm.benchmark import Benchmark
-from rocsumm.data.origins import is_a_split
-from rocsumm.documents import Split
+from rocsumm.documents import Document
 from rocsumm.errors import InputError
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.evaluation.result import heading, shown_metrics, shown_novelty
 from rocsumm.inputs.predictions import Predictions
-from rocsumm.scoring.report import systems_table
-from rocsumm.scoring.result import Result
-from rocsumm.systems.controls import control_systems
-from rocsumm.systems.extractive import extractive_systems
-from rocsumm.systems.human import human_systems
+from rocsumm.metrics.rouge import label
+from rocsumm.reporting.formatting import as_printed
+from rocsumm.reporting.tables import Cell, Formatted, Table
+from rocsumm.systems import controls
+from rocsumm.systems.extractive import lead, nth_sentence, oracle
+from rocsumm.systems.human import human_result
 from rocsumm.systems.published import published
-from rocsumm.tables import Table
-from rocsumm.tasks import Task
+from rocsumm.systems.system import System
+from rocsumm.tasks.id_hints import is_a_split
+from rocsumm.tasks.task import Task
 
 
 @dataclass(frozen=True)
 class Baseline:
-    result: Result
+    kind: str
+    about: str
+    summarize: Callable[[Benchmark], list[str]] | None = None
+    """None for people, whose summaries are the references."""
+    best_from: int | None = None
+    """For people: see `human_result`."""
+
+
+def _rule(kind: str, rule: Callable[[Document], str], about: str) -> Baseline:
+    return Baseline(kind, about, lambda data: [rule(e.document) for e in data.split.examples])
+
+
+BASELINES = {
+    **{
+        f"extract_{n}": _rule("baseline", partial(nth_sentence, n), f"The story's {nth} sentence.")
+        for n, nth in enumerate(("first", "second", "third", "fourth", "last"), 1)
+    },
+    "extract_oracle": Baseline(
+        "oracle", "The source's own sentences, chosen by looking at the references.", oracle
+    ),
+    "lead_3": _rule("baseline", partial(lead, 3), "The article's first three sentences."),
+    "human_average": Baseline(
+        "human", "One person's summary against another's, over all three pairs."
+    ),
+    # The authors' script leaves out the first pair, and the paper's 52.7 comes from that script.
+    "human_max": Baseline(
+        "human", "The better of two pairs of people, as in the authors' script.", best_from=1
+    ),
+    "human_max_all_pairs": Baseline("human", "The best of all three pairs of people.", best_from=0),
+    **{rule.__name__: _rule("control", rule, about) for rule, about in controls.CONTROLS.items()},
+}
+
+
+@dataclass(frozen=True)
+class ScoredBaseline:
+    system: System
     rows: Sequence[Mapping[str, object]]
     """What was scored, as lines for a JSON Lines file."""
 
 
-def families(task: Task) -> tuple[str, ...]:
-    return ("extract", "human", "controls") if task.protocol.clip_words else ("extract",)
-
-
 def check_family(family: str, task: Task) -> None:
-    if family not in families(task):
+    if family not in task.baselines:
         raise InputError(
-            f"task {task.name} has no `{family}` baselines; it has {', '.join(families(task))}"
+            f"task {task.name} has no `{family}` baselines; it has {', '.join(task.baselines)}"
         )
 
 
-def run_baselines(family: str, benchmark: Benchmark) -> dict[str, Baseline]:
-    split, engine = benchmark.split, benchmark.engine
-    check_family(family, split.task)
-    if family == "human":
-        return _human(benchmark)
-    systems = extractive_systems(split, engine) if family == "extract" else control_systems(split)
-    baselines = {}
-    for name, summaries in systems.items():
-        texts = dict(zip(split.ids, summaries, strict=True))
+def run_baselines(family: str, benchmark: Benchmark) -> dict[str, ScoredBaseline]:
+    check_family(family, benchmark.task)
+    return {name: run_baseline(name, benchmark) for name in benchmark.task.baselines[family]}
+
+
+def run_baseline(name: str, benchmark: Benchmark) -> ScoredBaseline:
+    baseline, ids = BASELINES[name], benchmark.split.ids
+    rows: Sequence[Mapping[str, object]]
+    if baseline.summarize:
+        texts = dict(zip(ids, baseline.summarize(benchmark), strict=True))
         result = benchmark.score(Predictions(texts))
-        baselines[name] = Baseline(result, [{"id": i, "summary": t} for i, t in texts.items()])
-    return baselines
+        rows = [{"id": id, "summary": text} for id, text in texts.items()]
+    else:  # pairs and not predictions: `evaluate` would score each summary against itself
+        result, pairs = human_result(benchmark, baseline.best_from)
+        rows = [
+            {"id": id, "pairs": [{"reference": r, "summary": s} for r, s in own]}
+            for id, own in zip(ids, pairs, strict=True)
+        ]
+    # A fixed sentence of the source is a fair zero-shot system, so those compete.
+    competes = baseline.kind == "baseline" and "zero-shot" in benchmark.task.tracks
+    track = "zero-shot" if competes else ""
+    return ScoredBaseline(System(name, name, baseline.kind, (result,), track), rows)
 
 
-def _human(benchmark: Benchmark) -> dict[str, Baseline]:
-    split = benchmark.split
-    # Pairs and not predictions: `evaluate` would score each summary against itself.
-    return {
-        name: Baseline(
-            result,
-            [
-                {"id": id, "pairs": [{"reference": r, "summary": s} for r, s in pairs]}
-                for id, pairs in zip(split.ids, chosen, strict=True)
-            ],
-        )
-        for name, (result, chosen) in human_systems(
-            split, benchmark.protocol, benchmark.engine
-        ).items()
-    }
-
-
-def write_baselines(baselines: Mapping[str, Baseline], folder: Path, *, force: bool) -> list[Path]:
-    """Gives the files that held the baselines of another split."""
+def write_baselines(
+    baselines: Mapping[str, ScoredBaseline], folder: Path, *, force: bool
+) -> list[Path]:
+    """Write a file for each. Returns those files that held another split's baselines."""
     files = {folder / f"{name}.jsonl": baseline.rows for name, baseline in baselines.items()}
     old = {path: json_rows(path, rows[0]) for path, rows in files.items() if path.is_file()}
 
@@ -88,11 +117,28 @@ def write_baselines(baselines: Mapping[str, Baseline], folder: Path, *, force: b
     return [path for path in old if is_ours(path) and ids(old[path]) != ids(files[path])]
 
 
-def baselines_table(baselines: Mapping[str, Baseline], split: Split) -> Table:
-    comparable = split.name == "test" and not split.warnings
-    rows = [row for row in published(split.task.name) if comparable and row.system in baselines]
-    return systems_table(
-        {name: baseline.result for name, baseline in baselines.items()},
-        {row.system: row.figures for row in rows},
-        rows[0].paper.cite if rows else "",
-    )
+def baselines_table(baselines: Mapping[str, ScoredBaseline], benchmark: Benchmark) -> Table:
+    """One row for each, beside its paper's figures where the split is the paper's."""
+    results = {name: baseline.system.result for name, baseline in baselines.items()}
+    comparable = benchmark.split.name == "test" and not benchmark.split.warnings
+    papers = [
+        row for row in published(benchmark.split.task) if comparable and row.system in results
+    ]
+    cited = {row.system: row.figures for row in papers}
+    first = next(iter(results.values()))
+    metrics, headline = shown_metrics(first), first.protocol.headline
+    rows = []
+    for name, result in results.items():
+        row: list[Cell] = [name, *map(result.score, metrics), result.length["words"]]
+        row.append((shown_novelty(result) or {}).get(2))
+        if cited:
+            figures = as_printed([cited[name][metric] for metric in headline if name in cited])
+            row.append(Formatted(" / ".join(figures)) if figures else None)
+        rows.append([*row, ", ".join(result.flags)])
+    columns = ["System", *(label(m, short=True) for m in metrics), "Words", "Novel 2-grams"]
+    notes = [f"Signature: {first.signature}"]
+    if cited:
+        columns.append("Paper")
+        names = " / ".join(label(metric, short=True) for metric in headline)
+        notes.insert(0, f"Paper: {names}, cited from {papers[0].paper.cite}.")
+    return Table([*columns, "Flags"], rows, heading(first), notes)

@@ -1,10 +1,9 @@
 """Rules that write no summary and still score well. They are the mark that a system must beat."""
 
 import re
-from collections.abc import Callable
 
-from rocsumm.documents import Document, Split
-from rocsumm.scoring.length import WORD
+from rocsumm.documents import Document
+from rocsumm.metrics.length import WORD
 from rocsumm.tokens import tokens
 
 # The most frequent function words in the validation split's references.
@@ -36,14 +35,10 @@ def hyphenated_story(story: Document) -> str:
     return "-".join(WORD.findall(story.text))
 
 
-CONTROLS: tuple[Callable[[Document], str], ...] = (
-    first_20_words,
-    first_and_last,
-    common_words,
-    distinct_words,
-    hyphenated_story,
-)
-
-
-def control_systems(split: Split) -> dict[str, list[str]]:
-    return {rule.__name__: [rule(e.document) for e in split.examples] for rule in CONTROLS}
+CONTROLS = {
+    first_20_words: "The story's first 20 words, with its full stops deleted.",
+    first_and_last: "The first and last sentences, joined by “and”.",
+    common_words: "The story's first word and 19 fixed function words.",
+    distinct_words: "The first 20 different words of sentences 1, 5, 2, 4 and 3.",
+    hyphenated_story: "The whole story as one hyphenated word.",
+}

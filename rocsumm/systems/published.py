@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from rocsumm.bundled import bundled
+from rocsumm.data.bundled import bundled
 from rocsumm.documents import Split
 
 
@@ -50,5 +50,5 @@ def published(task: str) -> tuple[Cited, ...]:
 
 def cited_overlap(split: Split) -> dict[str, float]:
     """Papers' shares of copied 10-grams, where they were measured on this split's articles."""
-    rows = published(split.task.name) if split.name.startswith("test") else ()
+    rows = published(split.task) if split.name.startswith("test") else ()
     return {row.name: row.figures["overlap.10"] for row in rows if "overlap.10" in row.figures}

@@ -13,10 +13,10 @@ from huggingface_hub import try_to_load_from_cache
 from tokenizers import Tokenizer, processors
 
 import rocsumm
-from rocsumm_baselines.training.recipe import load_recipe
-from rocsumm_baselines.training.run import new_model
-from rocsumm_baselines.transformer_lm.blueprint import Blueprint
-from rocsumm_baselines.transformer_lm.subwords import Subwords
+from rocsumm_baselines.config.recipe import load_recipe
+from rocsumm_baselines.data.tokenization import HubTokenizer
+from rocsumm_baselines.models.factory import new_model
+from rocsumm_baselines.models.hub.spec import ModelSpec
 
 CONTEXT = 128
 _DECODER = {
@@ -54,7 +54,7 @@ SHAPES = {
 
 @cache
 def subwords():
-    return Subwords.learn((story.text for story in stories()), 500)
+    return HubTokenizer.learn((story.text for story in stories()), 500)
 
 
 def save_model(kind, folder=None, chat_template=None, **changes):
@@ -92,7 +92,7 @@ def model_of(name, kind="gpt2", extra=""):
     """A recipe's model on a tiny base, as it is before its first step."""
     settings = f"base={save_model(kind)} layers=0 dropout=0 target_tokens=30 max_tokens=12 {extra}"
     recipe = load_recipe(name).with_settings(settings.split())
-    model = new_model(recipe, Blueprint.of(recipe.model, ()))
+    model = new_model(recipe, ModelSpec.of(recipe.model, ()))
     model.load_pretrained()
     return model.eval(), recipe.decode
 

@@ -6,15 +6,15 @@ import pytest
 from tests.baselines.tiny import build, stories, vocabulary
 
 # isort: split
-from rocsumm_baselines.training.rows import Share, closed
-from rocsumm_baselines.training.vocabulary import END, MASK, PAD, RESERVED
+from rocsumm_baselines.data.batching import Shard, closed
+from rocsumm_baselines.data.tokenization import END, MASK, PAD, RESERVED
 
 PLACES = {text: (story.id, n) for story in stories() for n, text in enumerate(story.sentences)}
 
 
 def gathered(name, extra, key, steps=range(2, 202)):
     model, corpus = build(name, f"batch_size=30 {extra}")
-    batches = model.batches(corpus, Share())
+    batches = model.batches(corpus, Shard())
     return [row for step in steps for row in batches(step)[1][key]]
 
 

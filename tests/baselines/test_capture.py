@@ -6,7 +6,7 @@ import weakref
 
 import pytest
 
-from rocsumm_baselines.training.recipe import load_recipe, recipe_names
+from rocsumm_baselines.config.recipe import load_recipe, recipe_names
 from tests.baselines.tiny import SIZES, build, tensors, torch
 
 # isort: split
@@ -14,8 +14,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 from rocsumm_baselines import gpu_check
-from rocsumm_baselines.meansum.model import MeanSum
-from rocsumm_baselines.training.rows import Share
+from rocsumm_baselines.data.batching import Shard
+from rocsumm_baselines.models.meansum import MeanSum
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator
 
 SMALL = "batch_size=2 sentence_tokens=16 paragraph_tokens=16"
@@ -60,13 +60,13 @@ def test_each_phase_of_a_recipe_can_be_recorded_and_replayed(name):
     model, corpus = build(name, SMALL)
     trainer, batches = (
         Trainer(model, corpus, new_accelerator()),
-        model.batches(corpus, Share(0, 1, True)),
+        model.batches(corpus, Shard(0, 1, True)),
     )
     pretraining, seen, checked = corpus.train.pretrain_steps, {}, set()
     steps = [batches(step) for step in range(pretraining + 60)]
     if pretraining:  # more batches of that phase, to find two of one shape
         longer = build(name, f"{SMALL} pretrain_steps=30")[1]
-        steps += map(model.batches(longer, Share(0, 1, True)), range(30))
+        steps += map(model.batches(longer, Shard(0, 1, True)), range(30))
     for phase, arrays in steps:
         earlier = seen.setdefault((phase, *(array.shape for array in arrays.values())), arrays)
         if phase not in checked and any((earlier[k] != arrays[k]).any() for k in arrays):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rocsumm.data import sample as sample_data
-from rocsumm_baselines.training.recipe import load_recipe, recipe_names
+from rocsumm_baselines.config.recipe import load_recipe, recipe_names
 from tests.baselines.tiny import command_for, torch
 from tests.files import read_jsonl
 
@@ -17,8 +17,8 @@ from tests.files import read_jsonl
 from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from rocsumm_baselines.summae.model import SummAE
-from rocsumm_baselines.training.checkpoints import checkpoints
+from rocsumm_baselines.models.summae.model import SummAE
+from rocsumm_baselines.runs.checkpoints import checkpoints
 from rocsumm_baselines.training.trainer import Trainer
 
 SHORT = "steps=12 log_every=2 validate_every=4 checkpoint_every=3"
@@ -27,7 +27,7 @@ CRITIC = "summae-trf-rnn-critic-lm"
 KILLED = """
 import os, signal, sys, torch
 from rocsumm.cli.main import main
-from rocsumm_baselines.training import checkpoints
+from rocsumm_baselines.runs import checkpoints
 owner, name, left = {}
 original = getattr(owner, name)
 def dying(*arguments, **options):
@@ -230,7 +230,7 @@ def test_summarize_and_latent(cli):
 
 
 def test_the_probe_tells_mixed_from_segregated():
-    from rocsumm_baselines.summae.latent import Latents
+    from rocsumm_baselines.inference.latent import Latents
 
     a, b = torch.randn(2, 300, 4, generator=torch.Generator().manual_seed(0)).double().numpy()
     assert Latents(a, b).probe_accuracy() == pytest.approx(50, abs=7)

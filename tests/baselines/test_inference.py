@@ -18,10 +18,10 @@ from huggingface_hub import ModelCard
 
 from rocsumm.data.subsets import seeded_order
 from rocsumm_baselines import load_run
-from rocsumm_baselines.training.recipe import Recipe
-from rocsumm_baselines.transformer_lm import prompted
-from rocsumm_baselines.transformer_lm.prompted import Prompt, Prompted
-from rocsumm_baselines.transformer_lm.settings import Search
+from rocsumm_baselines.config.recipe import Recipe
+from rocsumm_baselines.config.sections import Search
+from rocsumm_baselines.inference import prompted
+from rocsumm_baselines.inference.prompted import Prompt, Prompted
 
 CHAT = "{% for m in messages %}<|endoftext|>{{ m.role }}: {{ m.content }}{% endfor %}<|endoftext|>:"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rocsumm_baselines.training.settings import Decoding
+from rocsumm_baselines.config.sections import Decoding
 from tests.baselines.tiny import (
     ARCHITECTURES,
     build,
@@ -16,13 +16,13 @@ from tests.baselines.tiny import (
 )
 
 # isort: split
-from rocsumm_baselines.training import cross_entropy
-from rocsumm_baselines.training.decoding import greedy
-from rocsumm_baselines.training.rows import Share
-from rocsumm_baselines.training.vocabulary import END, MASK, SENTENCE
+from rocsumm_baselines.data.batching import Shard
+from rocsumm_baselines.data.tokenization import END, MASK, SENTENCE
+from rocsumm_baselines.models import cross_entropy
+from rocsumm_baselines.models.story_summarizer import greedy
 
 DECODERS = ["summae", "summae-trf-trf", "summae-plus"]
-ROUNDED = Share(few_shapes=True)
+ROUNDED = Shard(few_shapes=True)
 
 
 @pytest.mark.parametrize("name", [*ARCHITECTURES, "summae-trf-rnn-lm-cpp", "summae-trf-rnn-critic"])
@@ -30,9 +30,9 @@ def test_padding_changes_no_loss(name):
     model, corpus = build(name, "dropout=0")
     for step in range(3):
         found = []
-        for share in (Share(), ROUNDED):
+        for shard in (Shard(), ROUNDED):
             torch.manual_seed(0)
-            phase, arrays = model.batches(corpus, share)(step)
+            phase, arrays = model.batches(corpus, shard)(step)
             losses = model.losses(phase, tensors(arrays))
             found.append(
                 (sum(a.size for a in arrays.values()), {k: v.item() for k, v in losses.items()})
@@ -91,7 +91,7 @@ def test_the_fused_loss_equals_pytorchs(monkeypatch):
     states, table = torch.randn(4, 6, 8, requires_grad=True), torch.randn(50, 8, requires_grad=True)
     targets = torch.randint(1, 50, (4, 6)) * (torch.arange(6) < torch.tensor([[6], [4], [2], [1]]))
     ours = cross_entropy.token_loss(
-        states, table, tensors(Share().targets("x", targets.numpy())), "x"
+        states, table, tensors(Shard().targets("x", targets.numpy())), "x"
     )
     theirs = torch.nn.functional.cross_entropy((states @ table.T).mT, targets, ignore_index=0)
     torch.testing.assert_close(ours, theirs)
@@ -123,7 +123,7 @@ def test_the_critics_step_moves_only_the_critic_and_no_other_step_does():
 
 def test_the_adversarial_loss_teaches_the_encoder_to_pass_as_a_sentence():
     model, corpus = build("summae-trf-rnn-critic", "dropout=0")
-    phase, arrays = model.batches(corpus, Share())(0)
+    phase, arrays = model.batches(corpus, Shard())(0)
     batch = tensors(arrays)
 
     def verdict():
@@ -165,14 +165,14 @@ def test_meansum_starts_from_two_copies_of_the_lm_with_frozen_embeddings():
 
 def test_meansums_similarity_loss_can_start_late():
     model, corpus = build("meansum", "similarity_delay=2")
-    batches = map(model.batches(corpus, Share()), range(5))
+    batches = map(model.batches(corpus, Shard()), range(5))
     terms = [sorted(model.losses(phase, tensors(arrays))) for phase, arrays in batches]
     assert terms == [["sentence_lm"]] * 2 + [["sentence"]] * 2 + [["sentence", "similarity"]]
 
 
 def test_meansums_gradient_passes_through_the_sampled_summary():
     model, corpus = build("meansum", "dropout=0")
-    phase, arrays = model.batches(corpus, Share())(2)
+    phase, arrays = model.batches(corpus, Shard())(2)
     model.losses(phase, tensors(arrays))["similarity"].backward()
     assert model.output.weight.grad.abs().sum() > 0  # it reaches this loss by no other way
     embedded, _ = model.sample((torch.randn(2, 24), torch.randn(2, 24)))

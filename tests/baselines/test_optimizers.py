@@ -5,8 +5,8 @@ import pytest
 from tests.baselines.tiny import build, torch, trainer_for
 
 # isort: split
+from rocsumm_baselines.models.cross_entropy import token_loss
 from rocsumm_baselines.training import trainer
-from rocsumm_baselines.training.cross_entropy import token_loss
 from rocsumm_baselines.training.optimizers import Muon
 
 

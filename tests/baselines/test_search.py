@@ -14,14 +14,14 @@ from tests.files import read_jsonl
 import numpy as np
 import transformers
 
-from rocsumm_baselines.training.model import in_order
-from rocsumm_baselines.training.rows import Share
-from rocsumm_baselines.transformer_lm import prompted
-from rocsumm_baselines.transformer_lm.copying import Coverage
-from rocsumm_baselines.transformer_lm.pairs import Pair
-from rocsumm_baselines.transformer_lm.prompted import Prompt, Prompted
-from rocsumm_baselines.transformer_lm.settings import Search
-from rocsumm_baselines.transformer_lm.subwords import Subwords
+from rocsumm_baselines.config.sections import Search
+from rocsumm_baselines.data.batching import Shard
+from rocsumm_baselines.data.pairs import Pair
+from rocsumm_baselines.data.tokenization import HubTokenizer
+from rocsumm_baselines.inference import prompted
+from rocsumm_baselines.inference.prompted import Prompt, Prompted
+from rocsumm_baselines.models.encoder_decoder import Coverage
+from rocsumm_baselines.models.model import in_order
 
 MODELS = [
     ("transformer-lm", "gpt2"),
@@ -34,7 +34,7 @@ MODELS = [
 @pytest.fixture
 def as_ids(monkeypatch):
     """A random model writes broken bytes, which would all read alike."""
-    monkeypatch.setattr(Subwords, "decode", lambda self, ids: " ".join(map(str, ids)))
+    monkeypatch.setattr(HubTokenizer, "decode", lambda self, ids: " ".join(map(str, ids)))
     return lambda text: list(map(int, text.split()))
 
 
@@ -54,7 +54,7 @@ def test_beam_1_equals_greedy_with_no_cache(as_ids, name, kind):
     for story, text in zip(stories()[:3], model.summarize(stories()[:3], search), strict=True):
         prompt, written = np.array(model.framer.prompts([story.text], 12)[0]), []
         while len(written) < 12:
-            batch = tensors(model.arrays([Pair(prompt, np.array([*written, 0]))], Share()))
+            batch = tensors(model.arrays([Pair(prompt, np.array([*written, 0]))], Shard()))
             if (best := int(model.logits(batch)[-1].argmax())) == subwords().end:
                 break
             written.append(best)

@@ -11,11 +11,11 @@ from tests.files import read_jsonl
 import transformers
 
 import rocsumm
-from rocsumm_baselines.seq2seq.data import Seq2SeqPairs
-from rocsumm_baselines.training.recipe import load_recipe
-from rocsumm_baselines.training.rows import Share
-from rocsumm_baselines.training.run import new_model
-from rocsumm_baselines.transformer_lm.subwords import Subwords
+from rocsumm_baselines.config.recipe import load_recipe
+from rocsumm_baselines.data.batching import Shard
+from rocsumm_baselines.data.tokenization import HubTokenizer
+from rocsumm_baselines.models.factory import new_model
+from rocsumm_baselines.training.article_data import Seq2SeqDataModule
 
 KINDS = ["bart", "t5"]
 
@@ -23,7 +23,7 @@ KINDS = ["bart", "t5"]
 def model_of(kind, extra=""):
     settings = f"base={save_model(kind)} dropout=0 source_tokens=70 min_tokens=0 max_tokens=12"
     recipe = load_recipe("bart").with_settings(f"{settings} {extra}".split())
-    model = new_model(recipe, Seq2SeqPairs.fitting_blueprint(recipe, ()))
+    model = new_model(recipe, Seq2SeqDataModule.fitting_spec(recipe, ()))
     model.load_pretrained()
     return model.eval(), recipe.decode
 
@@ -45,7 +45,7 @@ def test_loss_and_gradients_are_the_librarys_with_no_loss_on_padding(sample, kin
     if kind == "bart":
         labels[:, 0] = -100  # <s> is forced, and not predicted
     expected = library(**sources, decoder_input_ids=given, labels=labels).loss
-    arrays = model.arrays(list(model.framer.pairs(examples)), Share())
+    arrays = model.arrays(list(model.framer.pairs(examples)), Shard())
     loss = model.losses("train", tensors(arrays))["target"]
     assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
     (loss + expected).backward()
@@ -56,7 +56,7 @@ def test_loss_and_gradients_are_the_librarys_with_no_loss_on_padding(sample, kin
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("beams", [1, 3])
 def test_batched_output_equals_one_at_a_time(monkeypatch, kind, beams):
-    monkeypatch.setattr(Subwords, "decode", lambda self, ids: " ".join(map(str, ids)))
+    monkeypatch.setattr(HubTokenizer, "decode", lambda self, ids: " ".join(map(str, ids)))
     model, search = model_of(kind, f"beams={beams} no_repeat=2 source_tokens=120")
     together = model.summarize(stories()[:6], search)
     assert together == [model.summarize([story], search)[0] for story in stories()[:6]]
@@ -76,7 +76,7 @@ def test_it_learns_its_training_summaries(cli, monkeypatch, sample, kind):
 
 def test_on_rocsumm_it_trains_on_the_validation_stories_that_it_does_not_hold_out(real):
     recipe = load_recipe("bart-rocsumm").with_settings(["valid_articles=100"])
-    pairs = Seq2SeqPairs(recipe, real("rocsumm"))
+    pairs = Seq2SeqDataModule(recipe, real("rocsumm"))
     trained = [example.id for example in pairs.examples()]
     valid = {example.id for example in rocsumm.load("rocsumm", "valid", data_dir=real())}
     assert (len(trained), len(pairs.valid_ids)) == (1200, 100)

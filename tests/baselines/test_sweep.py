@@ -11,7 +11,7 @@ from tests.baselines.tiny import NETWORK, SCHEDULE, SEARCH
 from tests.files import save, save_articles
 
 # isort: split
-from rocsumm_baselines.sweep import work
+from rocsumm_baselines.sweep import runner
 from rocsumm_baselines.sweep.grid import FIGURE_1
 from rocsumm_baselines.training.trainer import Trainer
 
@@ -34,7 +34,7 @@ def sweep(cli, monkeypatch):
         return counted
 
     monkeypatch.setattr(Trainer, "step", counting("steps", Trainer.step))
-    monkeypatch.setattr(work, "write_predictions", counting("decoded", work.write_predictions))
+    monkeypatch.setattr(runner, "write_predictions", counting("decoded", runner.write_predictions))
     settings = [f"--set={one}" for one in f"{NETWORK} {SEARCH} steps=2".split()]
 
     def run(*options, names=("transformer-lm-scratch",), output="out", status=0):

@@ -21,17 +21,18 @@ from tests.files import read_jsonl, save
 import transformers
 from torch.nn.utils.rnn import pad_sequence
 
-from rocsumm_baselines.training.checkpoints import checkpoints
-from rocsumm_baselines.training.recipe import load_recipe, recipe_names
-from rocsumm_baselines.training.rows import Share
-from rocsumm_baselines.training.run import Run, new_model
-from rocsumm_baselines.transformer_lm.blueprint import Blueprint
+from rocsumm_baselines.config.recipe import load_recipe, recipe_names
+from rocsumm_baselines.data.batching import Shard
+from rocsumm_baselines.models.factory import new_model
+from rocsumm_baselines.models.hub.spec import ModelSpec
+from rocsumm_baselines.runs.checkpoints import checkpoints
+from rocsumm_baselines.runs.run import Run
 
 RIVALS = ["encoder-decoder", "encoder-decoder-bidirectional", "copy-transformer"]
 
 
-def loss_of(model, pairs, share=None):
-    return model.losses("train", tensors(model.arrays(pairs, share or Share())))["target"]
+def loss_of(model, pairs, shard=None):
+    return model.losses("train", tensors(model.arrays(pairs, shard or Shard())))["target"]
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "llama", "gemma2"])
@@ -60,7 +61,7 @@ def test_a_loss_is_the_mean_over_targets_however_the_batch_is_padded_or_shared(n
     alone = sum(loss_of(model, [pair]) * len(pair.target) for pair in pairs)
     expected = pytest.approx(float(alone) / sum(len(pair.target) for pair in pairs), rel=1e-5)
     assert float(loss_of(model, pairs)) == expected
-    assert sum(float(loss_of(model, pairs, Share(rank, 3))) for rank in range(3)) / 3 == expected
+    assert sum(float(loss_of(model, pairs, Shard(rank, 3))) for rank in range(3)) / 3 == expected
     assert model.mean_loss(pairs, 4) == expected
 
 
@@ -113,7 +114,7 @@ def test_only_a_bidirectional_encoder_looks_ahead(name, looks_ahead):
 def test_copying_gives_a_distribution_and_an_open_gate_gives_only_source_tokens():
     model, _ = model_of("copy-transformer")
     pair, other = pairs_of(model, 2)
-    batch = tensors(model.arrays([pair, other], Share()))
+    batch = tensors(model.arrays([pair, other], Shard()))
     assert model.logits(batch).exp().sum(1).tolist() == pytest.approx([1] * len(batch["target"]))
     model.copier.gate.bias.fill_(100)
     possible = model.logits(batch)[: len(pair.target)].exp().sum(0) > 1e-20
@@ -139,7 +140,7 @@ def test_only_the_article_is_shortened(kind):
 
 def test_distilgpt2_gives_the_librarys_logits(sample):
     name, recipe = require_distilgpt2(), load_recipe("transformer-lm-cpu")
-    model = new_model(recipe, Blueprint.of(recipe.model, ()))
+    model = new_model(recipe, ModelSpec.of(recipe.model, ()))
     model.load_pretrained()
     (pair,) = pairs_of(model, 1)
     example = sample[0]
@@ -149,7 +150,7 @@ def test_distilgpt2_gives_the_librarys_logits(sample):
     ).input_ids
     library = transformers.AutoModelForCausalLM.from_pretrained(name, local_files_only=True)
     with torch.no_grad():
-        ours = model.eval().logits(tensors(model.arrays([pair], Share())))
+        ours = model.eval().logits(tensors(model.arrays([pair], Shard())))
         torch.testing.assert_close(
             ours, library(ids).logits[0, -len(pair.target) :], rtol=1e-5, atol=1e-3
         )
@@ -267,6 +268,6 @@ def test_a_lack_of_memory_names_the_setting_to_lower(cli, monkeypatch, part, adv
 
     command = command_for("transformer-lm", "run", "steps=1")
     with monkeypatch.context() as patch:
-        patch.setattr(f"rocsumm_baselines.transformer_lm.model.TransformerLM.{part}", exhausted)
+        patch.setattr(f"rocsumm_baselines.models.transformer_lm.TransformerLM.{part}", exhausted)
         assert f"lower {advice}batch_size" in cli(*command, status=2).stderr
     assert "Finished" in cli(*command, "--resume", "--set", "decode.batch_size=8").stdout

@@ -8,11 +8,11 @@ import pytest
 torch = pytest.importorskip("torch", reason="the `models` extra is not installed")
 
 import rocsumm  # noqa: E402
-from rocsumm_baselines.training.corpus import Corpus  # noqa: E402
-from rocsumm_baselines.training.recipe import load_recipe  # noqa: E402
-from rocsumm_baselines.training.run import new_model  # noqa: E402
+from rocsumm_baselines.config.recipe import load_recipe  # noqa: E402
+from rocsumm_baselines.data.stories import Corpus  # noqa: E402
+from rocsumm_baselines.data.tokenization import StoryTokenizer  # noqa: E402
+from rocsumm_baselines.models.factory import new_model  # noqa: E402
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator  # noqa: E402
-from rocsumm_baselines.training.vocabulary import Vocabulary  # noqa: E402
 
 SIZES = {
     "summae": "embedding=16 latent=24 gru_width=20 heads=2 feed_forward=32",
@@ -63,7 +63,7 @@ def stories():
 
 @cache
 def vocabulary():
-    return Vocabulary.learn((story.text for story in stories()), 700)
+    return StoryTokenizer.learn((story.text for story in stories()), 700)
 
 
 def build(name, extra="", size=30):

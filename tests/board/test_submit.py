@@ -6,7 +6,7 @@ import pytest
 
 import rocsumm
 from rocsumm.cli import submit as submit_command
-from rocsumm.data.manifests import pinned
+from rocsumm.data.bundled import pinned
 from tests.files import read_jsonl, rows_of, save, save_articles, table
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 import rocsumm
-from rocsumm_baselines.training.recipe import SECTIONS, load_recipe, recipe_names
+from rocsumm_baselines.config.recipe import SECTIONS, load_recipe, recipe_names
 from tests.commands import all_commands
 
 PINNED = Path(__file__).with_name("public.txt")

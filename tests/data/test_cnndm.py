@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rocsumm
-from rocsumm.data.manifests import manifest, pinned
+from rocsumm.data.bundled import manifest, pinned
 from rocsumm.data.subsets import seeded_order
 from tests.files import save, save_articles
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import rocsumm
-from rocsumm.data import annotated, download
-from rocsumm.data.manifests import manifest
+from rocsumm.data import download
+from rocsumm.data import rocsumm as annotated
+from rocsumm.data.bundled import manifest
 from tests.data.tfrecords import tfrecord
 from tests.files import save
 
@@ -88,7 +89,7 @@ def test_two_processes_at_once(server, released):
 
     server.answer = answer
     script = (
-        "import rocsumm; from rocsumm.data.manifests import manifest\n"
+        "import rocsumm; from rocsumm.data.bundled import manifest\n"
         f"manifest('rocsumm')['splits']['test'] = {manifest('rocsumm')['splits']['test']}\n"
         "print(len(rocsumm.load()))"
     )

@@ -5,7 +5,7 @@ import pytest
 
 import rocsumm
 from rocsumm.data import rocstories
-from rocsumm.data.manifests import manifest, pinned
+from rocsumm.data.bundled import manifest, pinned
 from tests.files import read_jsonl, save, table
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import rocsumm
 from rocsumm.data.subsets import Budget
+from rocsumm.tasks import TASKS
 from tests.files import save_articles
 
 TRAIN = "train-00000-of-00001.parquet"
@@ -16,13 +17,13 @@ TRAIN = "train-00000-of-00001.parquet"
     [("1%", "1%", 2871), ("2.0 %", "2%", 5742), ("100%", "100%", 287_113), (10, "10", 10)],
 )
 def test_budgets(given, name, size):
-    assert Budget.parse(given) == Budget(size, name)
+    assert TASKS["cnndm"].budget(given) == Budget(size, name)
 
 
 @pytest.mark.parametrize("given", ["0", "0%", "101%", "0.01", "-1", "ten", "nan%", "300000"])
 def test_bad_budgets(given):
     with pytest.raises(rocsumm.InputError, match="the budget"):
-        Budget.parse(given)
+        TASKS["cnndm"].budget(given)
 
 
 def test_a_copy_of_the_official_size_is_not_partial():

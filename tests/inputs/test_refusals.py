@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rocsumm
-from rocsumm.data.manifests import pinned
+from rocsumm.data.bundled import pinned
 from tests.files import jsonl, rows_of, save, table
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import rocsumm
-from rocsumm.ratings.agreement import krippendorff_alpha, pairwise_agreement
+from rocsumm.stats.agreement import krippendorff_alpha, pairwise_agreement
 from tests.files import jsonl, read_csv, read_jsonl, save, table
 from tests.ratings.pages import download, start_as
 

@@ -5,8 +5,8 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json
 from rocsumm.errors import CheckFailed, InputError
-from rocsumm.phrases import count
-from rocsumm.tables import Table
+from rocsumm.reporting.formatting import count
+from rocsumm.reporting.tables import Table
 from rocsumm_baselines.inference.loading import require_models
 
 

@@ -8,8 +8,8 @@ from rocsumm.atomic import check_folder
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json
 from rocsumm.errors import InputError
-from rocsumm.scoring.length import sentence_count
-from rocsumm.tables import Table
+from rocsumm.metrics.length import sentence_count
+from rocsumm.reporting.tables import Table
 from rocsumm_baselines.cli import runs
 from rocsumm_baselines.inference.loading import load_run
 
@@ -40,16 +40,16 @@ def command(
     """
     trained = load_run(run, latest=latest, settings=settings)
     model, recipe, step = trained.model, trained.recipe, trained.step
-    from rocsumm.figures import is_plot
-    from rocsumm_baselines.summae.latent import PLOT_SIZE, Latents
-    from rocsumm_baselines.summae.model import SummAE
+    from rocsumm.reporting.plots import is_plot
+    from rocsumm_baselines.inference.latent import PLOT_SIZE, Latents
+    from rocsumm_baselines.models.summae.model import SummAE
 
     if not isinstance(model, SummAE):
         raise InputError("only SummAE has one space for sentences and paragraphs")
     if not plot:
         plot = run / "latent.png"
         check_folder([plot], lambda path: is_plot(path, *PLOT_SIZE), force=force)
-    examples = load(recipe.data.task, split or recipe.data.validation_split, data_dir=data_dir)
+    examples = load(recipe.data.task, split or model.data.validation_split, data_dir=data_dir)
     stories = [example.document for example in examples[:1000]]
     latents = Latents.of(model, stories)
     latents.draw(plot, f"{recipe.name}, step {step:,}")
@@ -57,7 +57,7 @@ def command(
         "probe_accuracy": latents.probe_accuracy(),
         "separation": latents.separation(),
         "sentences_per_summary": fmean(
-            map(sentence_count, model.summarize(stories, recipe.decode))
+            map(sentence_count, trained.summarize(story.text for story in stories))
         ),
     }
     if as_json:

@@ -1,38 +1,21 @@
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from rocsumm.atomic import check_output
 from rocsumm.cli import options
 from rocsumm.cli.output import note, warn
-from rocsumm.data.catalog import load_split
 from rocsumm.data.locations import Locations
 from rocsumm.documents import Document
 from rocsumm.errors import InputError
-from rocsumm.phrases import count, quote
-from rocsumm.tasks import TASKS, Task, get_task
+from rocsumm.reporting.formatting import count, quote
+from rocsumm.tasks import TASKS, get_task
 from rocsumm_baselines.cli import runs
-from rocsumm_baselines.inference.loading import load_run, require_models
-from rocsumm_baselines.training.recipe import setting_value
-from rocsumm_baselines.training.settings import section
-
-if TYPE_CHECKING:
-    from rocsumm_baselines.training.journal import Summarizing
-
-
-@dataclass(frozen=True)
-class _Predictor:
-    model: "Summarizing"
-    decoding: Any
-    identity: object
-    origin: str
-    subset: Mapping[str, Any]
-    """The training examples that it has seen, if they are a budget's."""
+from rocsumm_baselines.inference.loading import require_models
 
 
 @click.command("predict")
@@ -92,8 +75,12 @@ def command(
     """
     require_models()
     from rocsumm_baselines.cli.progress import DecodingReport
-    from rocsumm_baselines.training.journal import write_predictions
-    from rocsumm_baselines.training.run import Run, is_run
+    from rocsumm_baselines.inference.predict import (
+        prompted_predictor,
+        trained_predictor,
+        write_predictions,
+    )
+    from rocsumm_baselines.runs.run import Run, is_run
 
     prompted = prompting["prompt"] is not None
     _check_usage(run, is_run(run), latest, prompting)
@@ -102,7 +89,7 @@ def command(
     chosen = get_task(task or ("rocsumm" if prompted else Run.open(run).recipe.data.task))
     locations = Locations.from_environment(data_dir)
     if documents is None:
-        data = load_split(chosen, split, locations)
+        data = chosen.load(split, locations)
         warn(data.warnings)
         texts, what = [example.document for example in data.examples], str(data)
     else:
@@ -110,10 +97,11 @@ def command(
     check_output(output)  # before a model is downloaded
     whole, texts = len(texts), texts[:limit]
     predictor = (
-        _prompted(run, chosen, settings, locations, **prompting)
+        prompted_predictor(run, chosen, settings, locations, **prompting)
         if prompted
-        else _trained(run, latest, settings)
+        else trained_predictor(run, latest, settings)
     )
+    warn(predictor.subset.get("warnings", ()))
     if documents is not None and (cut := predictor.model.overlong(texts, predictor.decoding)):
         warn([f"{count(len(cut), 'text')} of {len(texts):,} will be cut. {cut[0]}"])
     with closing(DecodingReport()) as report:
@@ -128,13 +116,13 @@ def command(
     note(f"Wrote {len(texts):,} summaries of {what} to {output}, {predictor.origin}.")
     if len(texts) < whole:
         note(f"They are the first of {whole:,}, so they cannot be submitted.")
-    elif documents is None and predictor.subset and chosen.name == "cnndm":
+    elif documents is None and predictor.subset and chosen.training_size:
         subset = predictor.subset
         flags = [f"--{key} {subset[key]}" for key in ("budget", "seed", "fingerprint")]
         flags += ["--partial"] if subset["partial"] else []
         note(
-            f"To submit it: rocsumm submit {shlex.quote(str(output))} --name NAME --task cnndm "
-            f"--split {data.name} --track low-resource {' '.join(flags)}"
+            f"To submit it: rocsumm submit {shlex.quote(str(output))} --name NAME "
+            f"--task {chosen.name} --split {data.name} --track low-resource {' '.join(flags)}"
         )
 
 
@@ -162,53 +150,3 @@ def _read(file: str, id_field: str | None, source_field: str | None) -> list[Doc
     if empty := [text.id for text in texts if not text.text.strip()]:
         warn([f"{count(len(empty), 'document')} with no text, such as {quote(empty[0])}."])
     return texts
-
-
-def _trained(run: Path, latest: bool, settings: Sequence[str]) -> _Predictor:
-    from rocsumm_baselines.training.run import Run, weights_identity
-
-    trained = load_run(run, latest=latest, settings=settings)
-    return _Predictor(
-        trained.model,
-        trained.recipe.decode,
-        weights_identity(run, latest),
-        f"with the weights of step {trained.step:,}",
-        Run.open(run).data.get("subset", {}),
-    )
-
-
-def _prompted(
-    name: Path,
-    task: Task,
-    settings: Sequence[str],
-    locations: Locations,
-    *,
-    prompt: str,
-    chat: bool | None,
-    shots: int | None,
-    budget: str | None,
-    seed: int | None,
-    source_tokens: int | None,
-    revision: str | None,
-) -> _Predictor:
-    from rocsumm_baselines.inference.shots import draw_shots
-    from rocsumm_baselines.transformer_lm.prompted import Prompt, Prompted
-    from rocsumm_baselines.transformer_lm.settings import Search
-
-    changes = {}
-    for assignment in settings:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise InputError(f"cannot set {quote(assignment)}: write decode.KEY=VALUE")
-        changes[key.removeprefix("decode.")] = setting_value(text)
-    examples, subset = (
-        draw_shots(task, shots, budget, seed or 0, locations) if shots else ([], None)
-    )
-    warn(subset.warnings if subset else ())
-    template = Prompt(prompt.replace("\\n", "\n"), chat, source_tokens, shots or 0, tuple(examples))
-    model = Prompted(name.as_posix(), template, revision or "main")
-    if chat is None and model.prompt.chat:
-        note(f"Using the chat template of {name}; --no-chat sends the bare prompt.")
-    search = section(Search, "decode", asdict(model.search_for(task)) | changes)
-    origin = f"by prompting {name}" + (f" with {count(shots, 'example')}" if shots else "")
-    return _Predictor(model, search, model.identity, origin, subset.describe() if subset else {})

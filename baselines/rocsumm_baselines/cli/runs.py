@@ -7,7 +7,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from rocsumm.cli import options
-from rocsumm_baselines.training.recipe import recipe_names
+from rocsumm_baselines.config.recipe import recipe_names
 
 trained = options.group(
     click.argument("run", type=click.Path(path_type=Path)),

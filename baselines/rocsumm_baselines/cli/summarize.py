@@ -27,7 +27,7 @@ def command(
     """
     trained = load_run(run, latest=latest, settings=settings)
     model, recipe = trained.model, trained.recipe
-    from rocsumm_baselines.summae.model import SummAE
+    from rocsumm_baselines.models.summae.model import SummAE
 
     if reconstruct and not isinstance(model, SummAE):
         raise InputError("only SummAE can reconstruct a paragraph")

@@ -1,29 +1,27 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
-from rocsumm.benchmark import Benchmark
-from rocsumm.board.entries import Entry
-from rocsumm.board.scorer import Scorer
+from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
-from rocsumm.data import cnndm
-from rocsumm.data.subsets import Budget, draw
 from rocsumm.errors import InputError
-from rocsumm.phrases import count, quote
-from rocsumm.scoring.report import label
-from rocsumm.tables import Table
-from rocsumm_baselines.cli.pausing import pausing
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.metrics.rouge import label
+from rocsumm.reporting.formatting import count, quote
+from rocsumm.reporting.tables import Table
+from rocsumm.systems.system import System
+from rocsumm.tasks.subsets import draw
 from rocsumm_baselines.cli.runs import complete_recipe
+from rocsumm_baselines.config.recipe import load_recipe
 from rocsumm_baselines.inference.loading import has_models, require_models
-from rocsumm_baselines.sweep.grid import FIGURE_1, Cell, make_grid, shard_of
-from rocsumm_baselines.training.recipe import load_recipe
+from rocsumm_baselines.sweep.grid import FIGURE_1, SweepRun, make_grid, shard_of
 
 
 class _Paused(Exception):
@@ -63,14 +61,18 @@ def command(
     budgets, seeds = given["budgets"].split(","), _seeds(given["seeds"])
     cells = make_grid(recipes, budgets, seeds, benchmark.split.name, output)
     own = shard_of(cells, given["shard"])
-    entries: list[Entry] = []
-    scorer = Scorer(given["data_dir"], loaded={("cnndm", benchmark.split.name): benchmark})
+    entries: list[System] = []
+    benchmarks = BenchmarkCache(
+        given["data_dir"], loaded={("cnndm", benchmark.split.name): benchmark}
+    )
     left = [cell for cell in own if not cell.facts()]
-    if left and (not dry_run or cnndm.find("train", scorer.locations)):
-        largest = draw(left[-1].recipe.data.budget, 0, scorer.locations)  # too large? Say so now
+    if left and (not dry_run or benchmark.task.find("train", benchmarks.locations)):
+        largest = draw(
+            benchmark.task, left[-1].recipe.data.budget, 0, benchmarks.locations
+        )  # too large? Say so now
         warn(largest.warnings if dry_run else ())
     if left and has_models():
-        from rocsumm_baselines.sweep.bases import check_bases
+        from rocsumm_baselines.sweep.runner import check_bases
 
         warn(check_bases(left, planning=dry_run))
     elif left and dry_run:
@@ -81,12 +83,11 @@ def command(
         check_outputs(own or cells, force=given["force"])
         if left:
             note(f"{count(len(left), 'run')} to do; {len(own) - len(left)} done and skipped.")
-            with pausing(given["max_minutes"]) as pause:
-                _work(left, benchmark, pause, given["data_dir"])
+            _work(left, benchmark, given["max_minutes"])
         details = {"command": _command(names, given)}
         details |= {"authors": given["authors"]} if given["authors"] else {}
         root = given["submissions"] or output / "submissions"
-        entries = _publish(cells, root, benchmark, scorer, details)
+        entries = _publish(cells, root, benchmark, benchmarks, details)
     _show(own if dry_run else cells, entries, benchmark, as_json, format)
 
 
@@ -102,47 +103,51 @@ def _command(names: Sequence[str], given: dict[str, Any]) -> str:
     return shlex.join(["rocsumm", "sweep", *names, *lists, *settings, "--output=sweep"])
 
 
-def _work(
-    cells: Sequence[Cell], benchmark: Benchmark, pause: Callable[[], bool], data_dir: Path | None
-) -> None:
+def _work(cells: Sequence[SweepRun], benchmark: Benchmark, minutes: float | None) -> None:
     require_models()
     if os.environ.get("WORLD_SIZE", "1") != "1":
         raise InputError("a sweep is one process. Start one for each GPU, each with its --shard")
-    from rocsumm_baselines.cli.progress import DecodingReport, ProgressReport
-    from rocsumm_baselines.sweep.work import predict_cell, train_cell
+    from rocsumm_baselines.cli.progress import DecodingReport, ProgressReport, pausing
+    from rocsumm_baselines.sweep.runner import predict_run, train_run
 
     def heard(done: int, total: int) -> None:
         decoding(done, total)
         if done < total and pause():
             raise _Paused
 
-    for cell in cells:
-        note(f"\n{cell}")
-        with closing(ProgressReport()) as report:
-            hooks = {"should_pause": pause, "report": report, "begin": report.begin}
-            if not train_cell(cell, data_dir=data_dir, **hooks):
+    with pausing(minutes) as pause:
+        for cell in cells:
+            note(f"\n{cell}")
+            with closing(ProgressReport()) as report:
+                if not train_run(
+                    cell, data_dir=benchmark.data_dir, should_pause=pause, listener=report
+                ):
+                    return
+            with closing(DecodingReport()) as decoding:
+                try:
+                    predict_run(cell, benchmark.split, heard)
+                except _Paused:
+                    return
+            if pause():
                 return
-        with closing(DecodingReport()) as decoding:
-            try:
-                predict_cell(cell, benchmark.split, heard)
-            except _Paused:
-                return
-        if pause():
-            return
 
 
 def _publish(
-    cells: Sequence[Cell], root: Path, benchmark: Benchmark, scorer: Scorer, details: dict[str, Any]
-) -> list[Entry]:
+    cells: Sequence[SweepRun],
+    root: Path,
+    benchmark: Benchmark,
+    benchmarks: BenchmarkCache,
+    details: dict[str, Any],
+) -> list[System]:
     if not (done := [(cell, facts) for cell in cells if (facts := cell.facts())]):
         return []
     from filelock import FileLock
 
-    from rocsumm_baselines.sweep.publish import CURVE, save_curve, submit_cells
+    from rocsumm_baselines.sweep.publish import CURVE, save_curve, submit_runs
 
     output = cells[0].root
     with FileLock(output / ".lock"):  # shards may share the folder
-        review = submit_cells(done, root, benchmark, scorer, details)
+        review = submit_runs(done, root, benchmark, benchmarks, details)
         save_curve(review.entries, benchmark, output / CURVE)
     warn(f"left out of the curve: {problem}" for problem in review.problems)
     note(f"\nWrote {root / 'cnndm'} and {output / CURVE}.")
@@ -150,8 +155,8 @@ def _publish(
 
 
 def _show(
-    cells: Sequence[Cell],
-    entries: Sequence[Entry],
+    cells: Sequence[SweepRun],
+    entries: Sequence[System],
     benchmark: Benchmark,
     as_json: bool,
     format: str,
@@ -169,13 +174,21 @@ def _show(
         )
         result = results.get((*key, facts["subset"]["fingerprint"])) if facts else None
         state = "done" if facts else "begun" if cell.folder.exists() else "to do"
-        size = Budget.parse(cell.recipe.data.budget).size
+        size = benchmark.task.budget(cell.recipe.data.budget).size
         cost = size, cell.recipe.train.over(size).steps
         rows.append((*key, *cost, state, *(result.score(m) if result else None for m in metrics)))
     if as_json:
         keys = ("recipe", "budget", "seed", "articles", "steps", "state", *metrics)
         show_json({"format": 1, "runs": [dict(zip(keys, row, strict=True)) for row in rows]})
         return
-    partial = ["The subsets come from a partial copy."] * any(e.partial for e in entries)
-    columns = ["Recipe", "Budget", "Seed", "Articles", "Steps", "State", *map(label, metrics)]
+    partial = ["The subsets come from a partial copy."] if any(e.partial for e in entries) else []
+    columns = [
+        "Recipe",
+        "Budget",
+        "Seed",
+        "Articles",
+        "Steps",
+        "State",
+        *map(label, metrics),
+    ]
     show(Table(columns, rows, str(benchmark.split), partial), format=format)

@@ -6,12 +6,11 @@ import click
 
 from rocsumm.cli import options
 from rocsumm.cli.output import say, show, show_json, warn
-from rocsumm.tables import Table
+from rocsumm.reporting.tables import Table
 from rocsumm.tasks import TASKS
-from rocsumm_baselines.cli.pausing import pausing
 from rocsumm_baselines.cli.runs import complete_recipe
+from rocsumm_baselines.config.recipe import load_recipe, recipe_names
 from rocsumm_baselines.inference.loading import require_models
-from rocsumm_baselines.training.recipe import load_recipe, recipe_names
 
 _ENDINGS = {
     "finished": "Finished",
@@ -77,7 +76,7 @@ def command(
         click.echo(recipe.to_toml(), nl=False)
         return
     require_models()
-    from rocsumm_baselines.cli.progress import ProgressReport
+    from rocsumm_baselines.cli.progress import ProgressReport, pausing
     from rocsumm_baselines.training.engine import train
 
     with (
@@ -90,9 +89,8 @@ def command(
             resume=resume,
             last_step=steps,
             should_pause=pause,
-            report=report,
+            listener=report,
             data_dir=data_dir,
-            begin=report.begin,
         )
     progress = outcome.progress
     if not outcome.is_main:

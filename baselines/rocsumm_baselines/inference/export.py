@@ -11,12 +11,12 @@ from tokenizers import Tokenizer
 
 from rocsumm.atomic import atomic_file, check_folder
 from rocsumm.errors import InputError
+from rocsumm_baselines.config.sections import Search
 from rocsumm_baselines.inference.loading import TrainedModel
 from rocsumm_baselines.inference.model_card import CARD, is_our_card, model_card
-from rocsumm_baselines.seq2seq.model import Seq2Seq
-from rocsumm_baselines.transformer_lm.model import TransformerLM
-from rocsumm_baselines.transformer_lm.search import configure
-from rocsumm_baselines.transformer_lm.settings import Search
+from rocsumm_baselines.models.hub.search import configure
+from rocsumm_baselines.models.seq2seq import Seq2Seq
+from rocsumm_baselines.models.transformer_lm import TransformerLM
 
 Exportable = Seq2Seq | TransformerLM
 
@@ -24,7 +24,7 @@ Exportable = Seq2Seq | TransformerLM
 def export(trained: TrainedModel, folder: Path, *, force: bool = False) -> list[str]:
     """Write the weights, the tokenizer, the decoding settings and a card. Returns warnings."""
     model, search = trained.model, trained.recipe.decode
-    if not isinstance(model, Exportable):
+    if not (isinstance(model, Exportable) and isinstance(search, Search)):
         raise InputError(
             f"{trained.path} is a {trained.recipe.family} run, and transformers has no such "
             "architecture. Load it with rocsumm_baselines.load_run, or use `rocsumm predict`"
@@ -48,7 +48,7 @@ def export(trained: TrainedModel, folder: Path, *, force: bool = False) -> list[
 
 def _save(model: Exportable, search: Search, folder: Path) -> None:
     network = model.network
-    _, given = configure(network, model.blueprint.subwords, search)
+    _, given = configure(network, model.spec.tokenizer, search)
     generation = network.generation_config
     if network.config.is_encoder_decoder:
         generation.min_new_tokens = max(search.min_tokens, 1) + given - 1  # it counts a forced one
@@ -62,19 +62,19 @@ def _save(model: Exportable, search: Search, folder: Path) -> None:
     finally:
         if bars:
             transformers.logging.enable_progress_bar()
-    _tokenizer(model, search).save_pretrained(folder)
+    _library_tokenizer(model, search).save_pretrained(folder)
 
 
-def _tokenizer(model: Exportable, search: Search) -> Any:
+def _library_tokenizer(model: Exportable, search: Search) -> Any:
     """With `truncation=True` it cuts a source where training did."""
-    subwords, config = model.blueprint.subwords, model.network.config
-    backend = Tokenizer.from_str(subwords.serialized)
+    tokenizer, config = model.spec.tokenizer, model.network.config
+    backend = Tokenizer.from_str(tokenizer.serialized)
     pad = getattr(config, "pad_token_id", None)
-    frame = len(subwords.opening) + len(subwords.closing)
+    frame = len(tokenizer.opening) + len(tokenizer.closing)
     return transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend,
-        eos_token=backend.id_to_token(subwords.end),
-        pad_token=backend.id_to_token(subwords.end if pad is None else pad),
+        eos_token=backend.id_to_token(tokenizer.end),
+        pad_token=backend.id_to_token(tokenizer.end if pad is None else pad),
         padding_side="right" if config.is_encoder_decoder else "left",
         model_max_length=model.framer.room(search.max_tokens) + frame,
         model_input_names=["input_ids", "attention_mask"],

@@ -11,8 +11,8 @@ from rocsumm.documents import Document
 from rocsumm.errors import InputError, MissingExtra
 
 if TYPE_CHECKING:
-    from rocsumm_baselines.training.model import Model
-    from rocsumm_baselines.training.recipe import Recipe
+    from rocsumm_baselines.config.recipe import Recipe
+    from rocsumm_baselines.models.model import Model
 
 _EXTRA = (
     "torch",
@@ -56,13 +56,14 @@ def load_run(
     `settings` change the decoding, as `--set` does: `["beams=4", "no_repeat=3"]`.
     """
     require_models()
-    from rocsumm_baselines.training.run import Run
+    from rocsumm_baselines.models.factory import trained_model
+    from rocsumm_baselines.runs.run import Run
 
     opened = Run.open(Path(run).expanduser())
     recipe, before = opened.recipe.with_settings(settings), opened.recipe
     if (recipe.data, recipe.model, recipe.train) != (before.data, before.model, before.train):
         raise InputError("only decode.* can be set on a trained model")
-    model, step = opened.trained_model(latest)
+    model, step = trained_model(opened, latest)
     return TrainedModel(model, recipe, opened.path, step)
 
 

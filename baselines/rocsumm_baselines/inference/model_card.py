@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from rocsumm import __version__
-from rocsumm.escaping import markdown
+from rocsumm.reporting.escaping import markdown
+from rocsumm_baselines.config.recipe import ArticleRecipe
+from rocsumm_baselines.config.sections import Seq2SeqData
+from rocsumm_baselines.data.pairs import Framer
 from rocsumm_baselines.inference.loading import TrainedModel
-from rocsumm_baselines.training.checkpoints import checkpoints
-from rocsumm_baselines.training.run import Run
-from rocsumm_baselines.transformer_lm.pairs import Framer
+from rocsumm_baselines.runs.checkpoints import checkpoints
+from rocsumm_baselines.runs.run import Run
 
 CARD = "README.md"
 _MARK = "<!-- Written by `rocsumm export`, format 1. -->"
@@ -49,7 +53,7 @@ def is_our_card(path: Path) -> bool:
 
 
 def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -> str:
-    recipe, data = trained.recipe, Run.open(trained.path).data
+    recipe, data = cast(ArticleRecipe, trained.recipe), Run.open(trained.path).data
     progress = checkpoints(trained.path)[-1].progress()
     base = recipe.model.base if recipe.model.pretrained else ""
     local = bool(base) and Path(base).expanduser().is_dir()  # its path means nothing to a reader
@@ -74,7 +78,9 @@ def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -
         "tags": ["summarization", "rocsumm"],
         **({"base_model": base} if base and not local else {}),
     }
-    settings = recipe.with_settings([f"model.base={json.dumps(Path(base).name)}"] * local)
+    settings = (
+        replace(recipe, model=replace(recipe.model, base=Path(base).name)) if local else recipe
+    )
     return "\n\n".join(
         [
             "\n".join(["---", *(f"{k}: {json.dumps(v)}" for k, v in header.items()), "---"]),
@@ -87,7 +93,7 @@ def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -
             "what its source does not.",
             "## Use",
             "With `folder` as this folder's path:",
-            f"````python\n{_usage(trained, framer)}````",
+            f"````python\n{_usage(recipe, framer)}````",
             *map(markdown, warnings),
             "## Recipe",
             "Save it as `recipe.toml`, and run `rocsumm train recipe.toml --output run`.",
@@ -96,10 +102,10 @@ def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -
     )
 
 
-def _usage(trained: TrainedModel, framer: Framer) -> str:
-    recipe = trained.recipe
+def _usage(recipe: ArticleRecipe, framer: Framer) -> str:
     encodes, search = recipe.family == "seq2seq", recipe.decode
-    source = f"{recipe.data.prefix!r} + text" if encodes and recipe.data.prefix else "text"
+    prefix = recipe.data.prefix if isinstance(recipe.data, Seq2SeqData) else ""
+    source = f"{prefix!r} + text" if prefix else "text"
     if encodes and not recipe.data.delimiter:
         body = _SEQ2SEQ.format(source=source)
     else:

@@ -1,1 +1,1 @@
-"""Recipes by budgets by seeds: the second paper's experiment."""
+"""Learning curves: train recipes at several budgets and seeds."""

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from rocsumm.atomic import write_text
-from rocsumm.data.subsets import Budget
-from rocsumm.errors import InputError
-from rocsumm.phrases import quote
-from rocsumm_baselines.training.recipe import Recipe
-from rocsumm_baselines.transformer_lm.settings import ArticleData
+from rocsumm.errors import InputError, check_format
+from rocsumm.reporting.formatting import quote
+from rocsumm.tasks import get_task
+from rocsumm_baselines.config.recipe import ArticleRecipe, Recipe
+from rocsumm_baselines.config.sections import ArticleData
 
 FORMAT = 1
 FIGURE_1 = (
@@ -25,8 +25,8 @@ FIGURE_1 = (
 
 
 @dataclass(frozen=True)
-class Cell:
-    recipe: Recipe
+class SweepRun:
+    recipe: ArticleRecipe
     """With the cell's budget and seed."""
     split: str
     root: Path
@@ -53,8 +53,7 @@ class Cell:
         path = self.record
         try:
             record = json.loads(path.read_bytes())
-            if record["format"] != FORMAT:
-                raise InputError(f"{path} has format {record['format']}; a newer rocsumm is needed")
+            check_format(record["format"], FORMAT, path)
             same = Recipe.from_table(record["recipe"]).outcome() == self.recipe.outcome()
             return dict(record["facts"]) if same and self.predictions.is_file() else None
         except InputError:
@@ -73,7 +72,7 @@ class Cell:
 
 def make_grid(
     recipes: Sequence[Recipe], budgets: Sequence[str], seeds: Sequence[int], split: str, root: Path
-) -> list[Cell]:
+) -> list[SweepRun]:
     """Cheapest first, so that a curve takes shape early and shards get like loads."""
     for recipe in recipes:
         if not isinstance(recipe.data, ArticleData) or recipe.data.task != "cnndm":
@@ -86,16 +85,20 @@ def make_grid(
     if times > 1:
         raise InputError(f"{times} recipes are named {name}; each needs a folder of its own")
     return [
-        Cell(
-            recipe.with_settings([f"data.budget={budget.name}", f"train.seed={seed}"]), split, root
+        SweepRun(
+            cast(ArticleRecipe, recipe).with_settings(
+                [f"data.budget={budget.name}", f"train.seed={seed}"]
+            ),
+            split,
+            root,
         )
-        for budget in sorted(set(map(Budget.parse, budgets)))
+        for budget in sorted(set(map(get_task("cnndm").budget, budgets)))
         for recipe in recipes
         for seed in dict.fromkeys(seeds)
     ]
 
 
-def shard_of(cells: Sequence[Cell], shard: str) -> list[Cell]:
+def shard_of(cells: Sequence[SweepRun], shard: str) -> list[SweepRun]:
     """`2/4` is the second of four."""
     parts = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", shard.strip())
     if not parts or not 1 <= int(parts[1]) <= int(parts[2]):

@@ -1,75 +1,80 @@
-"""The finished cells of a sweep, as submissions and as the paper's Figure 1."""
+"""The finished cells of a sweep, as submissions and as learning curves."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rocsumm import figures
 from rocsumm.atomic import check_folder, has_json_keys, json_rows
-from rocsumm.benchmark import Benchmark
+from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.curves import draw_curves
-from rocsumm.board.entries import Entry
+from rocsumm.board.leaderboard import make_board
 from rocsumm.board.review import Review, review
-from rocsumm.board.scorer import Scorer
-from rocsumm.board.standings import make_board
-from rocsumm.board.submission import LOW_RESOURCE, METADATA, Run
-from rocsumm.board.submit import locate, run_file, submit
-from rocsumm_baselines.sweep.grid import Cell
+from rocsumm.board.submit import locate, new_run, submit
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.reporting import plots
+from rocsumm.systems.submission import METADATA
+from rocsumm.systems.system import System
+from rocsumm.tasks.task import LOW_RESOURCE
+from rocsumm_baselines.sweep.grid import SweepRun
 
 Facts = Mapping[str, Any]
 CURVE, _SIZE = "curve.png", (6.4, 5.4)
 
 
-def submit_cells(
-    done: Sequence[tuple[Cell, Facts]],
+def submit_runs(
+    done: Sequence[tuple[SweepRun, Facts]],
     root: Path,
     benchmark: Benchmark,
-    scorer: Scorer,
+    benchmarks: BenchmarkCache,
     given: Mapping[str, Any],
 ) -> Review:
     """One submission for each recipe. Its other runs stay, and so do texts that were edited."""
     folders = {}
     for cell, facts in done:
         name, subset = cell.recipe.name, facts["subset"]
-        folders[name] = folder = locate(root, benchmark.split.task, name, replacing=True)
-        setting = cell.split, subset["seed"], subset["budget"]
-        run = Run(
-            run_file(*setting, subset["partial"]),
-            *setting,
-            subset["fingerprint"],
-            subset["partial"],
+        folders[name] = folder = locate(root, benchmark.task, name, replacing=True)
+        run = new_run(
+            cell.split, *(subset[k] for k in ("seed", "budget", "fingerprint", "partial"))
         )
         details = {"name": name, "track": LOW_RESOURCE, **given}
         details["compute"] = _compute([(c, f) for c, f in done if c.recipe.name == name])
         if not (folder.path / METADATA).exists():
             details |= _declarations(cell, facts)
         result = replace(benchmark, novelty=False).evaluate(cell.predictions)
-        submit(folder, result=result, run=run, details=details, scorer=scorer, add=True, force=True)
-    reviews = [review(folder, scorer) for folder in folders.values()]
+        submit(
+            folder,
+            result=result,
+            run=run,
+            details=details,
+            benchmarks=benchmarks,
+            add=True,
+            force=True,
+        )
+    reviews = [review(folder, benchmarks) for folder in folders.values()]
     return Review(
         [e for one in reviews for e in one.entries if e.result.split == benchmark.split.name],
         [problem for one in reviews for problem in one.problems],
     )
 
 
-def check_outputs(cells: Sequence[Cell], *, force: bool) -> None:
+def check_outputs(cells: Sequence[SweepRun], *, force: bool) -> None:
     """Before any training, which may take days."""
-    check_folder([cells[0].root / CURVE], lambda p: figures.is_plot(p, *_SIZE), force=force)
+    check_folder([cells[0].root / CURVE], lambda p: plots.is_plot(p, *_SIZE), force=force)
     predictions = [cell.predictions for cell in cells]
     check_folder(predictions, lambda p: bool(json_rows(p, ("id", "summary"))), force=force)
     records = [cell.record for cell in cells]
     check_folder(records, lambda p: has_json_keys(p, "recipe", "facts"), force=force)
 
 
-def save_curve(entries: Sequence[Entry], benchmark: Benchmark, path: Path) -> None:
-    with figures.plot(*_SIZE) as axes:
+def save_curve(entries: Sequence[System], benchmark: Benchmark, path: Path) -> None:
+    with plots.plot(*_SIZE) as axes:
         draw_curves(axes, make_board(benchmark, entries))
         axes.set_title(str(benchmark.split))
-        figures.save(axes, path)
+        plots.save(axes, path)
 
 
-def _declarations(cell: Cell, facts: Facts) -> dict[str, Any]:
+def _declarations(cell: SweepRun, facts: Facts) -> dict[str, Any]:
     model = cell.recipe.model
     halves = f" ({model.pretrained})" if model.pretrained in ("encoder", "decoder") else ""
     return {
@@ -77,12 +82,12 @@ def _declarations(cell: Cell, facts: Facts) -> dict[str, Any]:
         "parameters": facts["parameters"],
         "pretraining": "None" if model.pretrained in (False, "none") else model.base + halves,
         "training_data": "Each run's subset of CNN/DailyMail"
-        + ", drawn from a partial copy" * facts["subset"]["partial"],
+        + (", drawn from a partial copy" if facts["subset"]["partial"] else ""),
         "validation_labels": facts["valid_articles"],
     }
 
 
-def _compute(done: Sequence[tuple[Cell, Facts]]) -> str:
+def _compute(done: Sequence[tuple[SweepRun, Facts]]) -> str:
     costs: dict[str, str] = {}
     for cell, facts in done:
         cost = f"{facts['steps']:,} steps in {facts['seconds'] / 60:,.0f} minutes"

@@ -1,1 +1,1 @@
-"""One training engine for every model."""
+"""The training loop, and what it learns from and validates on."""

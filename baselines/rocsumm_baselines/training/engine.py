@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,18 +13,16 @@ from accelerate import Accelerator
 
 from rocsumm.data.locations import DataDir
 from rocsumm.errors import CheckFailed, InputError
-from rocsumm_baselines.families import FAMILIES
-from rocsumm_baselines.training.checkpoints import Progress, checkpoints, on_cpu, save_checkpoint
-from rocsumm_baselines.training.material import Material
-from rocsumm_baselines.training.metrics import Metrics
-from rocsumm_baselines.training.model import within_memory
-from rocsumm_baselines.training.recipe import Recipe
-from rocsumm_baselines.training.run import Run
+from rocsumm_baselines.config.families import FAMILIES
+from rocsumm_baselines.config.recipe import Recipe
+from rocsumm_baselines.models.factory import new_model
+from rocsumm_baselines.models.model import within_memory
+from rocsumm_baselines.runs.checkpoints import Progress, checkpoints, on_cpu, save_checkpoint
+from rocsumm_baselines.runs.run import Run
+from rocsumm_baselines.training.data_module import DataModule
+from rocsumm_baselines.training.events import Listener, Losses, MetricsLog
 from rocsumm_baselines.training.start import LOCK, check_folder, prepare_run
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator
-
-Report = Callable[[int, Mapping[str, float | str]], None]
-"""Told the step and what was measured, in the main process only."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +40,14 @@ def train(
     resume: bool = False,
     last_step: int | None = None,
     should_pause: Callable[[], bool] = lambda: False,
-    report: Report = lambda step, values: None,
+    listener: Listener | None = None,
     data_dir: DataDir = None,
-    begin: Callable[[int], None] = lambda last_step: None,
 ) -> Outcome:
-    """Train until the recipe ends, `last_step` is reached, or `should_pause` says so.
-
-    `begin` is told the step that it will end at, which may depend on the size of the data.
-    """
+    """Train until the recipe ends, `last_step` is reached, or `should_pause` says so."""
     accelerator = new_accelerator()
     main = accelerator.is_main_process
     check_folder(output, recipe, resume)
-    material = FAMILIES[recipe.family].material_class()(recipe, data_dir)
+    data_module = FAMILIES[recipe.family].load("data_module")(recipe, data_dir)
     accelerator.wait_for_everyone()
     with ExitStack() as stack:
         if main:
@@ -62,19 +56,18 @@ def train(
                 stack.enter_context(filelock.FileLock(output / LOCK, timeout=0))
             except filelock.Timeout:
                 raise InputError(f"another process is training {output}") from None
-            run = prepare_run(output, recipe, material)
-            loop = _Loop(run, material, accelerator)
+            run = prepare_run(output, recipe, data_module)
+            loop = _Loop(run, data_module, accelerator)
             run.write()
         accelerator.wait_for_everyone()
         if not main:
-            loop = _Loop(Run.open(output), material, accelerator)
+            loop = _Loop(Run.open(output), data_module, accelerator)
         last_step = min(last_step or loop.steps, loop.steps)
         if main:
-            metrics = stack.enter_context(closing(Metrics(output, loop.progress.step)))
-            loop.listeners += [metrics.add, report]
-            begin(last_step)
-            for warning in material.warnings:
-                report(loop.progress.step, {"warning": warning})
+            metrics = stack.enter_context(closing(MetricsLog(output, loop.progress.step)))
+            loop.listeners += [metrics, listener] if listener else [metrics]
+            for one in loop.listeners:
+                one.began(last_step, data_module.warnings)
         with within_memory("train.batch_size in a new run, or share it among more GPUs"):
             reason = loop.run(last_step, should_pause)
     accelerator.end_training()
@@ -82,12 +75,14 @@ def train(
 
 
 class _Loop:
-    def __init__(self, run: Run, material: Material, accelerator: Accelerator) -> None:
-        self._run, self._material, self._accelerator = run, material, accelerator
-        self._trainer = Trainer(run.new_model(), material.corpus(run.vocabulary), accelerator)
+    def __init__(self, run: Run, data_module: DataModule, accelerator: Accelerator) -> None:
+        self._run, self._data_module, self._accelerator = run, data_module, accelerator
+        self._trainer = Trainer(
+            new_model(run.recipe, run.vocabulary), data_module.corpus(run.vocabulary), accelerator
+        )
         self._settings = self._trainer.settings
         self.steps = self._settings.steps
-        self.listeners: list[Report] = []
+        self.listeners: list[Listener] = []
         self.progress = Progress()
         self._best: dict[str, torch.Tensor] = {}
         if saved := checkpoints(run.path):
@@ -131,30 +126,20 @@ class _Loop:
         vote = torch.tensor(float(wish), device=self._accelerator.device)
         return syncing and bool(self._accelerator.reduce(vote, "sum"))
 
-    def _tell(self, values: Mapping[str, float | str]) -> None:
-        for listener in self.listeners:
-            listener(self.progress.step, values)
-
     def _log(self) -> None:
         losses, step, now = self._trainer.take_losses(), self.progress.step, time.monotonic()
         if broken := [name for name, value in losses.items() if not math.isfinite(value)]:
             raise self._diverged(f"the {broken[0]} loss is {losses[broken[0]]}")
         seconds = now - self._logged_at
         self.progress = replace(self.progress, seconds=self.progress.seconds + seconds)
-        self._tell(
-            {
-                "loss": sum(losses.values()),
-                **{f"loss.{name}": value for name, value in losses.items()},
-                "learning_rate": self._settings.rate(step - 1),
-                "steps_per_second": (step - self._logged_step) / seconds,
-                "processes": self._accelerator.num_processes,
-            }
-        )
+        speed, processes = (step - self._logged_step) / seconds, self._accelerator.num_processes
+        for listener in self.listeners:
+            listener.logged(step, Losses(losses, self._settings.rate(step - 1), speed, processes))
         self._logged_step, self._logged_at = step, now
 
     def _validate(self) -> None:
         model = self._trainer.model
-        if (found := self._material.validate(model)) is None:
+        if (found := self._data_module.validate(model)) is None:
             return
         own = torch.tensor(found.score, device=model.device)
         score, progress = float(self._accelerator.reduce(own, "mean")), self.progress
@@ -163,8 +148,8 @@ class _Loop:
             self.progress = replace(progress, best_step=progress.step, best_score=score, stale=0)
         else:
             self.progress = replace(progress, stale=progress.stale + 1)
-        figures = {f"valid.{name}": value for name, value in found.figures.items()}
-        self._tell({**figures, "sample": found.sample})
+        for listener in self.listeners:
+            listener.validated(progress.step, found)
 
     def _save(self) -> None:
         weights = self._trainer.model.weights()

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocsumm.errors import InputError
-from rocsumm_baselines.training.material import Material
-from rocsumm_baselines.training.recipe import CONFIG, Recipe
-from rocsumm_baselines.training.run import Run, is_run
-from rocsumm_baselines.training.vocabulary import NETWORK, TOKENIZER
+from rocsumm_baselines.config.recipe import CONFIG, Recipe
+from rocsumm_baselines.data.tokenization import NETWORK, TOKENIZER
+from rocsumm_baselines.runs.run import Run, is_run
+from rocsumm_baselines.training.data_module import DataModule
 
 LOCK = ".lock"
 _FREE_TO_CHANGE = ("train.steps", "train.epochs", "train.patience", "data.text")  # it may move
@@ -35,9 +35,9 @@ def check_folder(path: Path, recipe: Recipe, resume: bool) -> None:
         )
 
 
-def prepare_run(path: Path, recipe: Recipe, material: Material) -> Run:
+def prepare_run(path: Path, recipe: Recipe, data_module: DataModule) -> Run:
     """The run as it will be. Nothing is written, so a fault in the recipe leaves no run behind."""
-    data, unit = material.describe(), material.unit
+    data, unit = data_module.describe(), data_module.unit
     if is_run(path):
         run = Run.open(path)
         if run.data["fingerprint"] != data["fingerprint"]:
@@ -46,4 +46,4 @@ def prepare_run(path: Path, recipe: Recipe, material: Material) -> Run:
                 f"fingerprint {run.data['fingerprint']}, not these {data[unit]:,}"
             )
         return replace(run, recipe=recipe)
-    return Run(path, recipe, material.new_vocabulary(), data)
+    return Run(path, recipe, data_module.new_vocabulary(), data)

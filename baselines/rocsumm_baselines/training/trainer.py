@@ -10,11 +10,12 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
 from rocsumm.errors import InputError
-from rocsumm_baselines.training.graphs import CudaGraphRunner
-from rocsumm_baselines.training.material import Tokenised
-from rocsumm_baselines.training.model import Batch, Model, has_bf16
+from rocsumm_baselines.data.batching import Arrays, Shard
+from rocsumm_baselines.data.pairs import Pairs
+from rocsumm_baselines.data.stories import Corpus
+from rocsumm_baselines.models.cuda_graphs import CudaGraphRunner
+from rocsumm_baselines.models.model import Batch, Model, has_bf16
 from rocsumm_baselines.training.optimizers import Optimizers
-from rocsumm_baselines.training.rows import Arrays, Share
 
 # The other processes wait while the first tokenises a corpus. NCCL's own limit is ten minutes.
 WAIT = timedelta(hours=12)
@@ -26,7 +27,7 @@ def new_accelerator() -> Accelerator:
 
 
 class Trainer:
-    def __init__(self, model: Model, corpus: Tokenised, accelerator: Accelerator) -> None:
+    def __init__(self, model: Model, corpus: Corpus | Pairs, accelerator: Accelerator) -> None:
         self.settings = settings = corpus.train
         self._accelerator, self._device = accelerator, accelerator.device
         processes, on_gpu = accelerator.num_processes, self._device.type == "cuda"
@@ -39,7 +40,7 @@ class Trainer:
         graphs = on_gpu and settings.cuda_graphs and model.recordable and processes == 1
         self.model = model.to(self._device)
         self._optimizers = Optimizers(self.model, settings, bf16=self.bf16)
-        self._batches = model.batches(corpus, Share(accelerator.process_index, processes, graphs))
+        self._batches = model.batches(corpus, Shard(accelerator.process_index, processes, graphs))
         self._graphs = CudaGraphRunner(model.parameters(), self._device) if graphs else None
         self._sums: dict[tuple[str, str], Tensor] = {}
         self._steps: Counter[str] = Counter()

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocsumm.atomic import DRAFT, check_folder, write_files, write_text
+from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.exports import leaderboard_csv, leaderboard_json
-from rocsumm.board.metadata import WEB_ADDRESS
 from rocsumm.board.review import Review, review_all
-from rocsumm.board.scorer import Scorer
 from rocsumm.board.site.examples import example_files
 from rocsumm.board.site.pages import pages
 from rocsumm.board.site.sections import make_sections
-from rocsumm.bundled import bundled
+from rocsumm.data.bundled import bundled
 from rocsumm.errors import CheckFailed, DataError, InputError
+from rocsumm.systems.metadata import WEB_ADDRESS
 
 RECORD = ".rocsumm-site.json"
 
@@ -30,7 +30,7 @@ class Built:
 def build_site(
     submissions: Path | None,
     output: Path,
-    scorer: Scorer,
+    benchmarks: BenchmarkCache,
     *,
     strict: bool = False,
     repository: str = "",
@@ -41,17 +41,17 @@ def build_site(
         raise InputError("the repository's address must start with https:// or http://")
     if submissions and output.resolve().is_relative_to(submissions.resolve()):
         raise InputError(f"{output} is inside {submissions}; build the site somewhere else")
-    review = review_all(submissions, scorer) if submissions else Review()
+    review = review_all(submissions, benchmarks) if submissions else Review()
     problems = list(map(str, review.problems))
     if strict and problems:
-        raise CheckFailed("\n  ".join(["some submissions do not pass the check:", *problems]))
-    sections = make_sections(review.entries, scorer, fetch=strict)
+        raise CheckFailed("some submissions do not pass the check:", *problems)
+    sections = make_sections(review.entries, benchmarks, fetch=strict)
     notices = [section.notice for section in sections if section.absent]
     reasons = [
-        scorer.absent[key]
+        benchmarks.absent[key]
         for section in sections
         for name in section.absent
-        if (key := (section.task.name, name)) in scorer.absent
+        if (key := (section.task.name, name)) in benchmarks.absent
     ]
     if strict and notices:
         raise DataError("\n".join(reasons))

@@ -5,24 +5,25 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from rocsumm.board.entries import Entry
-from rocsumm.board.standings import Board
+from rocsumm.board.leaderboard import Board
 from rocsumm.documents import Example
-from rocsumm.phrases import shorten
-from rocsumm.scoring.rouge import porter_stemmed
+from rocsumm.metrics.rouge import Rouge
+from rocsumm.reporting.formatting import shorten
+from rocsumm.systems.system import System
 from rocsumm.tokens import tokens
 
 PIECE = 100
 EXCERPT_WORDS = 50
 _TOKEN = re.compile(r"[A-Za-z0-9]+")  # examples.js finds the same runs, and takes a mark for each
 _MATCHED, _NOVEL = 1, 2
+_ROUGE = Rouge(("rouge1",))
 
 
 def data_folder(board: Board) -> str:
-    return f"data/{board.split.task.name}-{board.split.name}"
+    return f"data/{board.split.task}-{board.split.name}"
 
 
-def browsable(board: Board) -> list[Entry]:
+def browsable(board: Board) -> list[System]:
     """Human rows are scores between references, which the browser shows anyway."""
     return [entry for entry in board.entries if entry.kind != "human"]
 
@@ -33,7 +34,7 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
         return f"{data_folder(board)}/{name}.js", f"rocsummPiece({arguments});\n"
 
     examples, entries = board.split.examples, browsable(board)
-    whole = board.split.task.protocol.clip_words is not None
+    whole = board.task.publish_texts
     titles = [shorten(" ".join(example.text[:200].split()), 60) for example in examples]
     yield piece("index", {"ids": board.split.ids, "titles": titles, "piece": PIECE})
     for number, entry in enumerate(entries):
@@ -60,7 +61,7 @@ def _excerpt(article: str) -> str:
 
 
 def _vocabularies(example: Example) -> tuple[set[str], set[str]]:
-    [stems] = porter_stemmed([" ".join(example.references)], "fast")
+    [stems] = _ROUGE.porter_stemmed([" ".join(example.references)])
     return set(stems.split()), set(tokens(example.text))
 
 
@@ -76,4 +77,4 @@ def _marked(text: str, clipped: str, references: set[str], source: set[str]) -> 
 
 @lru_cache(maxsize=2**17)
 def _stem(word: str) -> str:
-    return porter_stemmed([word], "fast")[0]
+    return _ROUGE.porter_stemmed([word])[0]

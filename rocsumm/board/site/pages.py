@@ -1,24 +1,27 @@
 """Every HTML page of the site."""
 
 import math
+import tomllib
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from rocsumm import escaping
-from rocsumm.board.entries import Entry
+from rocsumm.board.leaderboard import Board, rank_text
 from rocsumm.board.review import REFUSED_FLAGS
-from rocsumm.board.settings import settings
 from rocsumm.board.site.examples import browsable, data_folder
 from rocsumm.board.site.plots import board_plots
 from rocsumm.board.site.sections import Section, examples_page, system_page
-from rocsumm.board.standings import Board, rank_text
-from rocsumm.bundled import bundled
-from rocsumm.scoring.audit import FLAGS
-from rocsumm.scoring.report import as_printed, label, shown_metrics, shown_novelty
+from rocsumm.data.bundled import bundled
+from rocsumm.evaluation.audit import FLAGS
+from rocsumm.evaluation.result import shown_metrics, shown_novelty
+from rocsumm.metrics.rouge import label
+from rocsumm.reporting import escaping
+from rocsumm.reporting.formatting import as_printed
+from rocsumm.reporting.tables import p_cell
+from rocsumm.systems.baselines import BASELINES
 from rocsumm.systems.published import published
-from rocsumm.tables import p_cell
+from rocsumm.systems.system import System
 
 
 def pages(
@@ -37,7 +40,7 @@ def pages(
         if section.boards:
             plots = [(board, list(board_plots(board))) for board in section.boards]
             yield page(section.plots_page, "plots.html", section=section, plots=plots)
-        systems: dict[str, list[tuple[Board, Entry]]] = {}
+        systems: dict[str, list[tuple[Board, System]]] = {}
         for board in section.boards:
             yield page(examples_page(board), "examples.html", section=section, board=board)
             for entry in board.entries:
@@ -58,7 +61,8 @@ def _environment() -> Environment:
         finalize=lambda value: escaping.terminal(value) if type(value) is str else value,
     )
     templates.globals.update(
-        site=settings(),
+        site=tomllib.loads((bundled("leaderboard") / "site.toml").read_text("utf-8")),
+        baselines=BASELINES,
         flags=FLAGS,
         refused_flags=REFUSED_FLAGS,
         as_printed=as_printed,
@@ -83,7 +87,7 @@ def _environment() -> Environment:
     return templates
 
 
-def _examples_link(board: Board, a: Entry, b: Entry | None = None) -> str:
+def _examples_link(board: Board, a: System, b: System | None = None) -> str:
     choice = {"a": a.key, "b": b.key, "sort": "gap"} if b else {"a": a.key}
     return f"{examples_page(board)}#{urlencode(choice, safe=':')}"
 

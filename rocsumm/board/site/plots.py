@@ -7,16 +7,23 @@ from dataclasses import dataclass
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from rocsumm import figures
 from rocsumm.board.curves import draw_curves
-from rocsumm.board.entries import Entry
-from rocsumm.board.standings import Board
-from rocsumm.board.submission import LOW_RESOURCE
-from rocsumm.figures import GRID, INK, MUTED, SERIES, legend_below, legend_label
-from rocsumm.scoring.novelty import novelty
-from rocsumm.scoring.overlap_plot import draw_overlap
-from rocsumm.scoring.report import shown_novelty
+from rocsumm.board.leaderboard import Board
+from rocsumm.evaluation.result import shown_novelty
+from rocsumm.metrics.novelty import novelty
+from rocsumm.reporting import plots
+from rocsumm.reporting.plots import (
+    GRID,
+    INK,
+    MUTED,
+    SERIES,
+    draw_overlap,
+    legend_below,
+    legend_label,
+)
 from rocsumm.systems.published import cited_overlap
+from rocsumm.systems.system import System
+from rocsumm.tasks.task import LOW_RESOURCE
 
 _NAMED = 6  # more lines than this cannot be told apart
 _VARIABLES = {INK: "ink", MUTED: "muted", GRID: "line"} | {
@@ -39,7 +46,7 @@ class Plot:
 
 
 def board_plots(board: Board) -> Iterator[Plot]:
-    if LOW_RESOURCE in board.split.task.tracks:
+    if LOW_RESOURCE in board.task.tracks:
         yield Plot(
             "Learning curves",
             "Means over seeds, with bars from the lowest seed to the highest. The paper's points "
@@ -62,9 +69,9 @@ def board_plots(board: Board) -> Iterator[Plot]:
 
 
 def _svg(draw: Callable[[Axes, Board], None], board: Board) -> Markup:
-    with figures.plot(5.4, 4.8) as axes:
+    with plots.plot(5.4, 4.8) as axes:
         draw(axes, board)
-        text = figures.rendered(axes, "svg", transparent=True).decode()
+        text = plots.rendered(axes, "svg", transparent=True).decode()
     text = re.sub(r"<metadata>.*?</metadata>", "", text[text.index("<svg") :], count=1, flags=re.S)
     return Markup(re.sub(r"<[^>]*>", _themed, text))  # matplotlib has escaped every name in it
 
@@ -77,7 +84,7 @@ def _themed(tag: re.Match[str]) -> str:
 
 
 def _recall_by_length(axes: Axes, board: Board) -> None:
-    def point(entry: Entry) -> tuple[float, float]:
+    def point(entry: System) -> tuple[float, float]:
         return entry.result.length["words"], entry.result.score("rouge1.recall")
 
     named = board.best_submitted[:_NAMED]

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocsumm.board.entries import Entry
-from rocsumm.board.scorer import Scorer
-from rocsumm.board.standings import Board, make_board
-from rocsumm.data.catalog import find_files
+from rocsumm.board.benchmark_cache import BenchmarkCache
+from rocsumm.board.leaderboard import Board, make_board
 from rocsumm.errors import DataError
+from rocsumm.systems.system import System
 from rocsumm.tasks import TASKS, Task
 
 
@@ -39,40 +38,42 @@ class Section:
 
 
 def examples_page(board: Board) -> str:
-    return f"{board.split.task.name}-{board.split.name}-examples.html"
+    return f"{board.split.task}-{board.split.name}-examples.html"
 
 
-def system_page(entry: Entry) -> str:
+def system_page(entry: System) -> str:
     return (
         f"{'systems' if entry.submission else 'baselines'}/{entry.result.task}/{entry.folder}.html"
     )
 
 
-def make_sections(entries: Sequence[Entry], scorer: Scorer, *, fetch: bool) -> list[Section]:
+def make_sections(
+    entries: Sequence[System], benchmarks: BenchmarkCache, *, fetch: bool
+) -> list[Section]:
     """Data that a submission needs is loaded by now. The rest is downloaded only with `fetch`."""
     parts = []
     for task in TASKS.values():
-        asked = {key[1] for key in (*scorer.loaded, *scorer.absent) if key[0] == task.name}
-        if not asked and task.name == "sample":
+        asked = {key[1] for key in (*benchmarks.loaded, *benchmarks.absent) if key[0] == task.name}
+        if not asked and not task.always_listed:
             continue
         if not asked:
-            asked = {_first_split(task, scorer, fetch)}
+            asked = {_first_split(task, benchmarks, fetch)}
         names = [name for name in task.splits if name in asked]
-        loaded = {name: scorer.loaded.get((task.name, name)) for name in names}
+        loaded = {name: benchmarks.loaded.get((task.name, name)) for name in names}
         boards = tuple(make_board(benchmark, entries) for benchmark in loaded.values() if benchmark)
         parts.append((task, boards, tuple(name for name in names if not loaded[name])))
     if not parts[0][1]:  # with no ROCSumm here, the sample takes its place on the front page
-        parts.sort(key=lambda part: part[0].name != "sample")
+        parts.sort(key=lambda part: part[0].always_listed)
     return [Section(*part, home=index == 0) for index, part in enumerate(parts)]
 
 
-def _first_split(task: Task, scorer: Scorer, fetch: bool) -> str:
+def _first_split(task: Task, benchmarks: BenchmarkCache, fetch: bool) -> str:
     """With no submission, the smallest test split that loads: it shows the baselines soonest."""
     for name in sorted((name for name in task.splits if name.startswith("test")), reverse=True):
         try:
-            reachable = fetch or find_files(task, name, scorer.locations)
+            reachable = fetch or task.find(name, benchmarks.locations)
         except DataError:
             reachable = True  # loading it records what is wrong with it
-        if reachable and scorer.benchmark(task.name, name):
+        if reachable and benchmarks.benchmark(task.name, name):
             return name
     return "test"

@@ -1,0 +1,140 @@
+"""A recipe: a TOML file that says everything about a run."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Generic, Self
+
+import tomli_w
+from typing_extensions import TypeVar
+
+from rocsumm.errors import InputError, blame, check_format
+from rocsumm.inputs.text import read_text
+from rocsumm.reporting.formatting import quote
+from rocsumm_baselines.config.families import FAMILIES, DataSection, DecodeSection, ModelSection
+from rocsumm_baselines.config.models import EncoderDecoderSettings, LMSettings, Seq2SeqSettings
+from rocsumm_baselines.config.sections import ArticleData, Search, Training, section
+
+FORMAT = 1
+FOLDER = Path(__file__).parents[1] / "recipes"
+CONFIG = "config.toml"
+"""The file in which a run folder keeps its whole recipe."""
+SECTIONS = ("data", "model", "train", "decode")
+_D = TypeVar("_D", bound=DataSection, default=DataSection, covariant=True)
+_M = TypeVar("_M", bound=ModelSection, default=ModelSection, covariant=True)
+_S = TypeVar("_S", bound=DecodeSection, default=DecodeSection, covariant=True)
+_HOUSEKEEPING = (
+    "train.log_every",
+    "train.checkpoint_every",
+    "train.cuda_graphs",
+    "decode.batch_size",
+)
+
+
+@dataclass(frozen=True)
+class Recipe(Generic[_D, _M, _S]):
+    name: str
+    description: str
+    family: str
+    data: _D
+    model: _M
+    train: Training
+    decode: _S
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> Self:
+        check_format(table.get("format", FORMAT), FORMAT)
+        if unknown := table.keys() - {"format", "name", "description", "family", *SECTIONS}:
+            raise InputError(f"unknown key {quote(min(unknown))}")
+        if (family := str(table.get("family"))) not in FAMILIES:
+            raise InputError(f"`family` must be one of {', '.join(FAMILIES)}")
+        kind = FAMILIES[family]
+        kinds: tuple[Any, ...] = (kind.data, kind.settings, Training, kind.decoding)
+        parts = {
+            n: section(one, n, table.get(n, {})) for n, one in zip(SECTIONS, kinds, strict=True)
+        }
+        recipe = cls(str(table["name"]), str(table.get("description", "")), family, **parts)
+        if recipe.train.pretrain_steps and not recipe.model.pretrains:
+            raise InputError(
+                "train.pretrain_steps needs one of model.lm, model.nssp and model.cpp"
+                if family == "summae"
+                else "train.pretrain_steps must be 0: pre-train with a `pretrain` recipe"
+            )
+        return recipe
+
+    def with_settings(self, assignments: Sequence[str]) -> Self:
+        """Apply `KEY=VALUE`, where the key is `train.steps` or just `steps`."""
+        table = asdict(self)
+        for assignment in assignments:
+            path, equals, text = (part.strip() for part in assignment.partition("="))
+            name, _, key = path.rpartition(".")
+            name = name or next((one for one in SECTIONS if key in table[one]), "")
+            if not equals or name not in SECTIONS:
+                raise InputError(
+                    f"cannot set {quote(assignment)}: write SECTION.KEY=VALUE, with a key that "
+                    f"`rocsumm train {self.name} --show` lists"
+                )
+            table[name][key] = setting_value(text)
+        return self.from_table(table)
+
+    @property
+    def valid_metric(self) -> str:
+        """What chooses the best weights, where valid has summaries."""
+        if self.train.best_by == "f1" and self.data.task != "cnndm":
+            return "rouge1.f1"
+        return FAMILIES[self.family].metric
+
+    def outcome(self) -> dict[str, Any]:
+        """The settings that decide the weights and the summaries, by their full keys."""
+        table = asdict(self)
+        own = {f"{name}.{key}": table[name][key] for name in SECTIONS for key in table[name]}
+        return {key: value for key, value in own.items() if key not in _HOUSEKEEPING}
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps({"format": FORMAT, **asdict(self)})
+
+
+ArticleRecipe = Recipe[ArticleData, LMSettings | EncoderDecoderSettings | Seq2SeqSettings, Search]
+
+
+def setting_value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text  # a bare word
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+
+
+def load_recipe(name: str | Path, resuming: Path | None = None) -> Recipe:
+    """A built-in recipe by name, or a file.
+
+    The run in `resuming` keeps its own `cuda_graphs` unless the recipe states one, whatever the
+    default was when it began.
+    """
+    with blame(f"recipe {name}"):
+        table = _table(str(name), Path(), ())
+    if resuming and (resuming / CONFIG).is_file():
+        table["train"].setdefault("cuda_graphs", load_recipe(resuming / CONFIG).train.cuda_graphs)
+    with blame(f"recipe {name}"):
+        return Recipe.from_table(table)
+
+
+def _table(name: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+    path = (FOLDER / f"{name}.toml" if name in recipe_names() else folder / name).resolve()
+    if not path.is_file():
+        raise InputError(f"{quote(name)} is no file, and not in `rocsumm train --list`")
+    if path in seen:
+        raise InputError("it extends itself")
+    try:
+        own = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"it is not valid TOML ({error})") from None
+    if wrong := [part for part in SECTIONS if not isinstance(own.get(part, {}), dict)]:
+        raise InputError(f"`{wrong[0]}` must be a table, written [{wrong[0]}]")
+    base = _table(str(own.pop("extends")), path.parent, (*seen, path)) if "extends" in own else {}
+    merged = {part: base.get(part, {}) | own.get(part, {}) for part in SECTIONS}
+    return base | {"name": path.stem} | own | merged

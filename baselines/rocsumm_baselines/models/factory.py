@@ -1,0 +1,32 @@
+"""Build a recipe's model: new, or with a run's weights."""
+
+from typing import Any
+
+import torch
+
+from rocsumm.errors import InputError
+from rocsumm_baselines.config.families import FAMILIES
+from rocsumm_baselines.config.recipe import CONFIG, Recipe
+from rocsumm_baselines.models.model import Model, best_device
+from rocsumm_baselines.runs.checkpoints import checkpoints
+from rocsumm_baselines.runs.run import Run
+
+
+def new_model(recipe: Recipe, vocabulary: Any) -> Model:
+    torch.manual_seed(recipe.train.seed)  # every process starts from the same weights
+    model: Model = FAMILIES[recipe.family].load("model")(recipe.model, vocabulary, recipe.data)
+    return model
+
+
+def trained_model(run: Run, latest: bool = False) -> tuple[Any, int]:
+    """The model with the weights that scored best on valid, or else the latest, and their step."""
+    if not (saved := checkpoints(run.path)):
+        raise InputError(f"{run.path} has no checkpoint yet; train it with --resume")
+    progress, model = saved[-1].progress(), new_model(run.recipe, run.vocabulary)
+    best = None if latest else progress.best_step
+    weights = saved[-1].tensors("model" if best is None else "best")
+    try:
+        model.load_weights(weights)
+    except RuntimeError:
+        raise InputError(f"the weights in {run.path} do not fit its {CONFIG}") from None
+    return model.to(best_device()).eval(), progress.step if best is None else best

@@ -1,0 +1,106 @@
+"""What the engine needs of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from rocsumm.documents import Document
+from rocsumm.errors import InputError
+from rocsumm_baselines.data.batching import Arrays, Shard
+
+Batch = Mapping[str, Tensor]
+Batches = Callable[[int], tuple[str, Arrays]]
+"""From a step's number to its phase and its batch."""
+
+PRETRAIN, TRAIN = "pretrain", "train"
+
+
+class Model(nn.Module, ABC):
+    """Made from a recipe's `model` section, a vocabulary, and the recipe's `data` section."""
+
+    recordable: ClassVar[bool] = True
+    """Whether a CUDA graph can record `losses`."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @abstractmethod
+    def batches(self, corpus: Any, shard: Shard) -> Batches: ...
+
+    @abstractmethod
+    def losses(self, phase: str, batch: Batch) -> dict[str, Tensor]:
+        """Weighted terms, to be summed. It must not wait for the device."""
+
+    @abstractmethod
+    def summaries(self, documents: Sequence[Document], decoding: Any) -> Iterator[dict[int, str]]:
+        """A batch at a time, in any order: a document's place in `documents`, and its summary."""
+
+    @abstractmethod
+    def overlong(self, documents: Sequence[Document], decoding: Any) -> list[str]:
+        """A warning for each document that has more tokens than the model is made for."""
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        """The weights that Muon takes: matrices, but for those with a row for each token."""
+        tables = {weight for layer in self.token_layers() for weight in layer.parameters()}
+        return [w for w in self.parameters() if w.ndim == 2 and len(w) > 1 and w not in tables]
+
+    def token_layers(self) -> list[nn.Module]:
+        """The embeddings, and any output layer that does not share them."""
+        return [layer for layer in self.modules() if isinstance(layer, nn.Embedding)]
+
+    def weights(self) -> dict[str, Tensor]:
+        """The state dict, with a tied weight under its first name only."""
+        aliases = self._aliases()
+        return {name: tensor for name, tensor in self.state_dict().items() if name not in aliases}
+
+    def load_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """Load what `weights` or `state_dict` gave."""
+        tied = {name: weights[first] for name, first in self._aliases().items() if first in weights}
+        self.load_state_dict({**tied, **weights})
+
+    def _aliases(self) -> dict[str, str]:
+        first = {weight: name for name, weight in self.named_parameters()}
+        named = self.named_parameters(remove_duplicate=False)
+        return {name: first[weight] for name, weight in named if name != first[weight]}
+
+    def load_pretrained(self) -> None:
+        """Called before the first step, and not on a resume."""
+
+    def end_pretraining(self) -> None:
+        """Called once, between the two phases."""
+
+    def summarize(self, documents: Sequence[Document], decoding: Any) -> list[str]:
+        return in_order(self.summaries(documents, decoding))
+
+
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the device multiplies in bf16 itself. Emulated, it is far slower than fp32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    features = torch.cpu.get_capabilities()
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+@contextmanager
+def within_memory(setting: str) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        # A CPU's allocator raises a plain RuntimeError.
+        known = isinstance(error, torch.OutOfMemoryError | MemoryError)
+        if not known and "DefaultCPUAllocator" not in str(error):
+            raise
+        raise InputError(f"the device ran out of memory; lower {setting}") from None
+
+
+def in_order(batches: Iterator[dict[int, str]]) -> list[str]:
+    return [text for _, text in sorted(pair for batch in batches for pair in batch.items())]

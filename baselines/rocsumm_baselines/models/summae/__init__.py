@@ -1,0 +1,1 @@
+"""SummAE (Liu, Chung and Ren, 2019)."""

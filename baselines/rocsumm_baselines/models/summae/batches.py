@@ -1,0 +1,122 @@
+"""What each step of SummAE sees: clean targets, noisy inputs, and the pre-training puzzles."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from rocsumm_baselines.config.models import SummAESettings
+from rocsumm_baselines.data.batching import Arrays, Rows, Shard, closed, masked
+from rocsumm_baselines.data.stories import Corpus
+from rocsumm_baselines.data.tokenization import PAD
+from rocsumm_baselines.models.model import PRETRAIN, TRAIN
+
+CRITIC = "critic"
+
+
+class SummAEBatches:
+    def __init__(self, settings: SummAESettings, corpus: Corpus, shard: Shard) -> None:
+        self._settings, self._corpus, self._shard = settings, corpus, shard
+        self._fusion = Fusion(corpus) if settings.fuse else None
+
+    def __call__(self, step: int) -> tuple[str, Arrays]:
+        settings, shard = self._settings, self._shard
+        stories, random = self._corpus.batch(step)
+        clean = {
+            "sentence": self._sentences(stories, random),
+            "paragraph": self._paragraphs(stories),
+        }
+        targets = {
+            k: v for name, rows in clean.items() for k, v in shard.targets(name, rows).items()
+        }
+        trained = step - self._corpus.train.pretrain_steps
+        if trained < 0:
+            return PRETRAIN, (
+                (targets if settings.lm else {})
+                | (self._nssp(stories, random) if settings.nssp else {})
+                | (self._cpp(stories, random) if settings.cpp else {})
+            )
+        mixed = random.random((len(stories), 1)) < settings.shuffle
+        order = np.where(mixed, _shuffled(stories, random), np.arange(stories.shape[1]))
+        noisy = clean | {"paragraph": self._paragraphs(_picked(stories, order))}
+        inputs = {
+            f"{name}.input": shard.rows(
+                masked(rows, settings.mask_sequences, settings.mask_tokens, random)
+            )
+            for name, rows in noisy.items()
+        }
+        if settings.critic_weight and (trained + 1) % settings.critic_every == 0:
+            return CRITIC, inputs
+        return TRAIN, inputs | targets
+
+    def _paragraphs(self, stories: Rows) -> Rows:
+        return closed(stories.reshape(len(stories), -1), self._corpus.data.paragraph_tokens)
+
+    def _sentences(self, stories: Rows, random: Generator) -> Rows:
+        chosen = _shuffled(stories, random)[:, : self._settings.sentences]
+        if self._fusion:
+            rows = self._fusion(stories, chosen, self._settings.fuse, random)
+        else:
+            rows = _picked(stories, chosen)
+        return closed(rows, self._corpus.data.sentence_tokens)
+
+    def _nssp(self, stories: Rows, random: Generator) -> Arrays:
+        """Does B follow A? If not, it is another sentence of the story than A and its successor."""
+        size, sentences = stories.shape[:2]
+        a, follows = random.integers(sentences - 1, size=size), _coins(size, random)
+        other = random.integers(sentences - 2, size=size)
+        b = np.where(follows, a + 1, other + 2 * (other >= a))
+        pairs = closed(_picked(stories, np.stack([a, b], 1)), self._corpus.data.sentence_tokens)
+        return self._puzzle("nssp", pairs, follows)
+
+    def _cpp(self, stories: Rows, random: Generator) -> Arrays:
+        """Have two neighbouring sentences been swapped?"""
+        size, sentences = stories.shape[:2]
+        at, corrupt = random.integers(sentences - 1, size=(size, 1)), _coins(size, random)
+        places = np.arange(sentences)
+        order = places + corrupt[:, None] * ((places == at).astype(int) - (places == at + 1))
+        return self._puzzle("cpp", self._paragraphs(_picked(stories, order)), corrupt)
+
+    def _puzzle(self, name: str, rows: Rows, labels: NDArray[np.bool_]) -> Arrays:
+        own = self._shard.examples(labels).astype(np.float32)
+        return {f"{name}.input": self._shard.rows(rows), f"{name}.label": own}
+
+
+def _coins(size: int, random: Generator) -> NDArray[np.bool_]:
+    return np.less(random.random(size), 0.5)
+
+
+def _shuffled(stories: Rows, random: Generator) -> Rows:
+    return random.random(stories.shape[:2]).argsort(axis=1)
+
+
+def _picked(stories: Rows, numbers: Rows) -> Rows:
+    return stories[np.arange(len(stories))[:, None], numbers]
+
+
+class Fusion:
+    """Joins two sentences of a story, since one alone is too short to hold a summary."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        vocabulary = corpus.vocabulary
+        self._joint = np.array(vocabulary.encode(["and"])[0])
+        self._without_stop = np.arange(vocabulary.size)
+        self._without_stop[vocabulary.stops] = PAD
+        # "He" becomes "he" inside a sentence and "Ann" stays, by which form is usual there.
+        inside = np.bincount(corpus.tokens[:, :, 1:].ravel(), minlength=vocabulary.size)
+        ids = {piece: id for id, piece in enumerate(vocabulary.pieces)}
+        lower = np.array([ids.get(piece.lower(), id) for id, piece in enumerate(vocabulary.pieces)])
+        self._inside = np.where(inside[lower] > inside, lower, np.arange(vocabulary.size))
+
+    def __call__(self, stories: Rows, own: Rows, share: float, random: np.random.Generator) -> Rows:
+        """Sentences `own` (story, k) of `stories`, a share of them joined with another in order."""
+        size = stories.shape[1]
+        other = (own + random.integers(1, size, own.shape)) % size
+        fused = (random.random(own.shape) < share)[..., None]
+
+        def taken(numbers: Rows) -> Rows:
+            return np.take_along_axis(stories, numbers[..., None], axis=1)
+
+        first, second = taken(np.minimum(own, other)), taken(np.maximum(own, other))
+        second[..., 0] = self._inside[second[..., 0]]
+        parts = [np.where(fused, self._without_stop[first], taken(own)), fused * self._joint]
+        return np.concatenate([*parts, fused * second], axis=-1)

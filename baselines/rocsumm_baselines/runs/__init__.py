@@ -1,0 +1,1 @@
+"""What training keeps on disk: run folders and their checkpoints."""

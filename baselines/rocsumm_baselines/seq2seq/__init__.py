@@ -1,1 +1,0 @@
-"""Fine-tune a pre-trained encoder-decoder, such as BART or T5."""

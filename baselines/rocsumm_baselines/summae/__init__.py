@@ -1,1 +1,0 @@
-"""SummAE (Liu, Chung and Ren, 2019), and our variant of it."""

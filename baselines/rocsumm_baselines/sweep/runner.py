@@ -1,0 +1,82 @@
+"""Check a sweep's base models, train one of its runs, and write that run's predictions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from rocsumm.documents import Split
+from rocsumm.errors import DataError, blame
+from rocsumm_baselines.config.families import FAMILIES
+from rocsumm_baselines.config.recipe import ArticleRecipe, Recipe, load_recipe, recipe_names
+from rocsumm_baselines.inference.predict import write_predictions
+from rocsumm_baselines.models.factory import new_model, trained_model
+from rocsumm_baselines.models.hub import loading as hub
+from rocsumm_baselines.runs.checkpoints import checkpoints
+from rocsumm_baselines.runs.run import Run, is_run, weights_identity
+from rocsumm_baselines.sweep.grid import SweepRun
+from rocsumm_baselines.training.engine import train
+
+
+def train_run(cell: SweepRun, **options: Any) -> bool:
+    """Whether it has ended. `options` are those of `engine.train`."""
+    recipe: Recipe = cell.recipe
+    if is_run(cell.folder):  # other decoding needs new predictions, but no new run
+        recipe = replace(recipe, decode=Run.open(cell.folder).recipe.decode)
+    return train(recipe, cell.folder, resume=True, **options).reason != "paused"
+
+
+def predict_run(cell: SweepRun, split: Split, report: Callable[[int, int], None]) -> None:
+    run = Run.open(cell.folder)
+    model, step = trained_model(run)
+    cell.mark(None)
+    write_predictions(
+        cell.predictions,
+        model,
+        [example.document for example in split.examples],
+        cell.recipe.decode,
+        identity=weights_identity(cell.folder),
+        report=report,
+    )
+    progress = checkpoints(cell.folder)[-1].progress()
+    cell.mark(
+        {
+            **run.data,
+            "parameters": sum(weight.numel() for weight in model.parameters()),
+            "steps": progress.step,
+            "best_step": step,
+            "seconds": progress.seconds,
+            "device": torch.cuda.get_device_name() if model.device.type == "cuda" else "a CPU",
+        }
+    )
+
+
+def check_bases(cells: Sequence[SweepRun], *, planning: bool) -> list[str]:
+    """Build each recipe's model without its weights. Returns warnings.
+
+    A plan can be made offline, so in `planning` it is only a warning that the base of a built-in
+    recipe is out of reach.
+    """
+    warnings = {}
+    # A run that has begun needs its base no more.
+    for recipe in {c.recipe.name: c.recipe for c in cells if not is_run(c.folder)}.values():
+        try:
+            with blame(f"recipe {recipe.name}"):
+                _check(recipe)
+        except DataError as error:
+            known = {getattr(load_recipe(name).model, "base", "") for name in recipe_names()}
+            if not planning or recipe.model.base not in known:
+                raise
+            warnings[recipe.model.base] = f"The sweep would stop here and now: {error}"
+    return list(warnings.values())
+
+
+def _check(recipe: ArticleRecipe) -> None:
+    settings = recipe.model
+    spec = FAMILIES[recipe.family].load("data_module").fitting_spec(recipe, ())
+    with torch.device("meta"):
+        new_model(recipe, spec)
+    if settings.pretrained not in (False, "none") and not is_run(Path(settings.base)):
+        hub.check_weights(settings.base, settings.revision)

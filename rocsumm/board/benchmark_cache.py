@@ -1,0 +1,41 @@
+"""The data that submissions are checked against."""
+
+from dataclasses import dataclass, field
+
+from rocsumm.data.locations import DataDir, Locations
+from rocsumm.errors import DataError
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.systems.submission import SubmittedRun
+from rocsumm.tasks.subsets import draw
+from rocsumm.tasks.task import Task
+
+
+@dataclass
+class BenchmarkCache:
+    """Loads each split once, and remembers those that it could not load."""
+
+    data_dir: DataDir = None
+    absent: dict[tuple[str, str], str] = field(default_factory=dict)
+    loaded: dict[tuple[str, str], Benchmark] = field(default_factory=dict)
+    _fingerprints: dict[tuple[str, str, int], str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.locations = Locations.from_environment(self.data_dir)
+
+    def benchmark(self, task: str, split: str) -> Benchmark | None:
+        key = task, split
+        if key not in self.loaded and key not in self.absent:
+            try:
+                self.loaded[key] = Benchmark.open(task=task, split=split, data_dir=self.data_dir)
+            except DataError as error:
+                self.absent[key] = str(error)
+        return self.loaded.get(key)
+
+    def official_fingerprint(self, task: Task, run: SubmittedRun) -> str:
+        """Empty unless the whole training split is on disk: it is too large to fetch for this."""
+        key, locations = (task.name, run.budget, run.seed), self.locations
+        if key not in self._fingerprints:
+            whole = task.find("train", locations) and not task.count("train", locations)[1]
+            subset = draw(task, run.budget, run.seed, locations) if whole else None
+            self._fingerprints[key] = subset.fingerprint if subset else ""
+        return self._fingerprints[key]

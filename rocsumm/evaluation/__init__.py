@@ -1,0 +1,1 @@
+"""Score predictions on a split: results, their storage, the audit and warnings."""

@@ -1,0 +1,76 @@
+"""Flags for the known ways to raise ROUGE without writing a summary."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
+
+from rocsumm.documents import Document, Example
+from rocsumm.evaluation.boilerplate import as_single_words, preamble
+from rocsumm.inputs.markers import without_markers, without_tags
+from rocsumm.metrics.rouge import PairScores, Rouge
+from rocsumm.tasks import Protocol
+from rocsumm.tokens import tokens
+
+FLAGS = {
+    "fused_tokens": "words joined without spaces carry the score past the word limit",
+    "run_on_copy": "most predictions copy the story straight across a sentence border",
+    "word_list": "predictions for different stories are largely the same words",
+    "matches_references": "over a tenth of the predictions all but equal a reference",
+}
+
+
+def audit(
+    predictions: Sequence[str],
+    examples: Sequence[Example],
+    scores: PairScores,
+    protocol: Protocol,
+    rouge: Rouge,
+) -> tuple[str, ...]:
+    """The flags that these predictions raise."""
+    [longest_common] = (variant for variant in rouge.variants if variant.startswith("rougeL"))
+    # An F1 of 9/10 may be computed as 89.999...
+    near = scores.highest(f"{longest_common}.f1") >= 90 - 1e-9
+    raised = {"matches_references": near.mean() > 0.1}
+    if limit := protocol.clip_words:
+        clipped = list(map(protocol.clip, predictions))
+        copies = [_runs_on(tokens(t), e.document) for t, e in zip(clipped, examples, strict=True)]
+        # Markers and preambles have warnings of their own, and are not these tricks.
+        spoken = list(map(as_single_words, clipped))
+        bare = [protocol.clip(_bare(text)) for text in predictions]
+        raised["fused_tokens"] = _fused_gain(spoken, examples, scores, limit, rouge) > 1.0
+        raised["run_on_copy"] = fmean(copies) > 0.5
+        raised["word_list"] = _neighbour_jaccard(list(map(tokens, bare))) > 0.5
+    return tuple(flag for flag in FLAGS if raised.get(flag))
+
+
+def _bare(text: str) -> str:
+    text = without_markers(text)
+    return text.removeprefix(preamble(text))
+
+
+def _fused_gain(
+    texts: Sequence[str], examples: Sequence[Example], scores: PairScores, limit: int, rouge: Rouge
+) -> float:
+    """The ROUGE-1 recall that comes from tokens past the word limit, or inside markers."""
+    long = [index for index, text in enumerate(texts) if len(tokens(text)) > limit]
+    if not long:
+        return 0.0
+    cut = rouge.score_each(
+        [" ".join(tokens(without_tags(texts[index]))[:limit]) for index in long],
+        [examples[index].references for index in long],
+    )
+    return float((scores.mean("rouge1.recall")[long] - cut.mean("rouge1.recall")).sum()) / len(
+        texts
+    )
+
+
+def _runs_on(words: list[str], document: Document) -> bool:
+    def within(text: str) -> bool:
+        return f" {' '.join(words)} " in f" {' '.join(tokens(text))} "
+
+    return bool(words) and within(document.text) and not any(map(within, document.sentences))
+
+
+def _neighbour_jaccard(words: Sequence[list[str]]) -> float:
+    shares = [len(a & b) / max(len(a | b), 1) for a, b in pairwise(map(set, words))]
+    return fmean(shares) if shares else 0.0

@@ -1,0 +1,166 @@
+"""Write each example's scores, and open what `evaluate` stored. Opening needs no data."""
+
+import csv
+import io
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rocsumm.atomic import write_jsonl, write_text
+from rocsumm.errors import InputError, blame, check_format
+from rocsumm.evaluation.result import FORMAT, Result
+from rocsumm.inputs.formats import open_records, source_name
+from rocsumm.inputs.records import Schema
+from rocsumm.inputs.text import read_text
+from rocsumm.metrics.novelty import Novelty
+from rocsumm.reporting import escaping
+from rocsumm.stats.intervals import Floats
+from rocsumm.tasks import get_task
+
+Source = str | os.PathLike[str]
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Stored(Result):
+    """Its figures are the file's own, whether or not it has the examples behind them."""
+
+    content: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def n(self) -> int:
+        return int(self.content["n"])
+
+    @property
+    def length(self) -> dict[str, float]:
+        return {name: float(self.content["length"][name]) for name in ("words", "sentences")}
+
+    @cached_property
+    def by_id(self) -> list[int]:
+        self._need_examples()
+        return super().by_id
+
+    def per_example(self, metric: str) -> Floats:
+        self._need_examples()
+        return super().per_example(metric)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        self._need_examples()
+        return super().to_rows()
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(self.content) | super().to_dict()  # with what a command added, like `explain`
+
+    @cached_property
+    def _means(self) -> Floats:
+        return self._flat("scores")
+
+    @cached_property
+    def _intervals(self) -> Floats:
+        return self._flat("intervals").reshape(-1, 2)
+
+    def _flat(self, key: str) -> Floats:
+        names = (metric.split(".") for metric in self.columns)
+        return np.array([self.content[key][variant][measure] for variant, measure in names], float)
+
+    def _need_examples(self) -> None:
+        if not self.ids:
+            raise InputError(
+                "this result was read without its examples. Give read_result the file from "
+                "`evaluate --per-example` too"
+            )
+
+
+def read_result(source: Source | Mapping[str, Any], *, per_example: object = None) -> Result:
+    """Open what `rocsumm evaluate --json` printed, or what `Result.to_dict` gave.
+
+    With `per_example`, the file from `--per-example` or `Result.to_rows`, it can be compared too.
+    """
+    with blame(source_name(source, "the result")):
+        try:
+            result = _figures(
+                source if isinstance(source, Mapping) else json.loads(read_text(source))
+            )
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            raise InputError(f"it is not what `rocsumm evaluate --json` prints ({cause})") from None
+    return result if per_example is None else _with_examples(result, per_example)
+
+
+def _figures(content: Mapping[str, Any]) -> _Stored:
+    check_format(content["format"], FORMAT)
+    signed = dict(part.split(":", 1) for part in content["signature"].split("|"))
+    protocol = replace(
+        get_task(content["task"]).protocol,
+        stemmer=signed["stem"],
+        reference_rule=signed["refs"],
+        version=int(signed["protocol"]),
+    )
+    result = _Stored(
+        task=content["task"],
+        split=content["split"],
+        signature=content["signature"],
+        protocol=protocol,
+        ids=(),
+        predictions=(),
+        clipped=(),
+        values=np.empty((0, len(protocol.metrics))),
+        lengths=np.empty((0, 2)),
+        novelty=_novelty(content["novelty"]),
+        clipped_novelty=_novelty(content.get("clipped_novelty")),
+        flags=tuple(content["flags"]),
+        warnings=tuple(content["warnings"]),
+        content=content,
+    )
+    result.to_dict()  # reads every figure, so that a missing one shows now
+    return result
+
+
+def _novelty(shares: Mapping[str, float | None] | None) -> Novelty | None:
+    return None if shares is None else {int(n): share for n, share in shares.items()}
+
+
+def _with_examples(result: _Stored, source: object) -> _Stored:
+    texts, numbers = [], []
+    names = (*result.columns, "words", "sentences")
+    with open_records(source, Schema(("summary",)), "per_example") as records:
+        for record in records:
+            row: Mapping[str, Any] = record.fields
+            check_format(row.get("format", FORMAT), FORMAT)
+            try:
+                texts.append([str(row[name]) for name in ("id", "summary", "clipped")])
+                numbers.append([float(row[name]) for name in names])
+            except (KeyError, TypeError, ValueError) as error:
+                raise InputError(
+                    f"{record.place} is not a row from `evaluate --per-example` ({error})"
+                ) from None
+        table = np.array(numbers).reshape(-1, len(names))
+        if len(table) != result.n or not np.allclose(table[:, :-2].mean(0), result._means):
+            raise InputError(f"its {len(table):,} rows are not the examples behind this result")
+    ids, predictions, clipped = zip(*texts, strict=True)
+    examples: dict[str, Any] = {"ids": ids, "predictions": predictions, "clipped": clipped}
+    return replace(result, values=table[:, :-2], lengths=table[:, -2:], **examples)
+
+
+def write_per_example(result: Result, path: Path) -> None:
+    """CSV or TSV where the name asks for it, and JSON Lines otherwise."""
+    rows = [{**row, "format": FORMAT} for row in result.to_rows()]
+    if path.suffix.lower() not in _DELIMITERS:
+        write_jsonl(path, rows)
+        return
+    stream = io.StringIO()
+    writer = csv.writer(stream, delimiter=_DELIMITERS[path.suffix.lower()], lineterminator="\n")
+    writer.writerow(rows[0])
+    writer.writerows(
+        [escaping.spreadsheet(cell) if isinstance(cell, str) else cell for cell in row.values()]
+        for row in rows
+    )
+    write_text(path, stream.getvalue())

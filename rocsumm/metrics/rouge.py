@@ -1,0 +1,153 @@
+"""ROUGE, from either engine, against any number of references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocsumm.errors import InputError
+from rocsumm.metrics.metric import Metric, Scores
+from rocsumm.metrics.rouge155 import stemmed
+from rocsumm.reporting.formatting import quote
+from rocsumm.sentences import SPLITTER, one_sentence_per_line
+from rocsumm.stats.intervals import Floats
+from rocsumm.tasks.protocol import MEASURES
+
+ENGINES = ("fast", "reference")
+MEASURE_LABELS = {"precision": "precision", "recall": "recall", "f1": "F1"}
+
+
+@dataclass(frozen=True)
+class PairScores:
+    """The score against each reference. A document's references are neighbours."""
+
+    values: Scores
+    counts: NDArray[np.intp]  # (document,)
+
+    @cached_property
+    def _starts(self) -> NDArray[np.intp]:
+        return np.cumsum(self.counts) - self.counts
+
+    def mean(self, column: str) -> Floats:
+        sums: Floats = np.add.reduceat(self.values[column], self._starts)
+        return sums / self.counts
+
+    def highest(self, column: str) -> Floats:
+        return np.maximum.reduceat(self.values[column], self._starts)
+
+    def best(self, column: str) -> Floats:
+        """Against the reference with this variant's best F1, as rouge-score's `score_multi`."""
+        f1 = np.split(self.values[f"{column.partition('.')[0]}.f1"], self._starts[1:])
+        values = np.split(self.values[column], self._starts[1:])
+        return np.array([own[group.argmax()] for own, group in zip(values, f1, strict=True)])
+
+
+@dataclass(frozen=True)
+class Rouge(Metric):
+    """Percentages."""
+
+    variants: tuple[str, ...]
+    stemmer: str = "porter"
+    reference_rule: str = "mean"
+    engine: str = "fast"
+    name = "rouge"
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise InputError(f"no engine {quote(self.engine)}; choose from {', '.join(ENGINES)}")
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return [f"{variant}.{measure}" for variant in self.variants for measure in MEASURES]
+
+    @property
+    def signature(self) -> str:
+        """The engine stays out of it, since it changes no score."""
+        splitter = SPLITTER if "rougeLsum" in self.variants else "none"
+        return f"stem:{self.stemmer}|refs:{self.reference_rule}|splitter:{splitter}"
+
+    def score(
+        self,
+        *,
+        predictions: Sequence[str],
+        references: Sequence[Sequence[str]],
+        sources: Sequence[str] = (),
+    ) -> Scores:
+        return self.combine(self.score_each(predictions, references))
+
+    def combine(self, pairs: PairScores) -> Scores:
+        rule = pairs.best if self.reference_rule == "best" else pairs.mean
+        return {column: rule(column) for column in self.columns}
+
+    def score_each(
+        self, predictions: Sequence[str], references: Sequence[Sequence[str]]
+    ) -> PairScores:
+        """Each prediction against each of its references."""
+        if any(isinstance(group, str) or not group for group in references):
+            raise TypeError("each document needs a sequence of one or more references")
+        values = self.score_pairs(
+            [text for text, group in zip(predictions, references, strict=True) for _ in group],
+            [reference for group in references for reference in group],
+        )
+        return PairScores(values, np.array([len(group) for group in references], dtype=np.intp))
+
+    def score_pairs(self, predictions: Sequence[str], references: Sequence[str]) -> Scores:
+        """Each prediction against one reference."""
+        for texts in (predictions, references):
+            # The fast engine would score a bare string one character at a time.
+            if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+                raise TypeError("predictions and references must be sequences of strings")
+        if len(predictions) != len(references):
+            raise ValueError(f"{len(predictions)} predictions for {len(references)} references")
+        if "rougeLsum" in self.variants:
+            predictions = [one_sentence_per_line(text) for text in predictions]
+            references = [one_sentence_per_line(text) for text in references]
+        if self.stemmer == "rouge155":
+            predictions, references = [*map(stemmed, predictions)], [*map(stemmed, references)]
+        run = _fast if self._is_fast else _reference
+        scores = run(list(self.variants), self.stemmer == "porter", references, predictions)
+        values = chain.from_iterable(pair[variant] for pair in scores for variant in self.variants)
+        table = 100 * np.fromiter(values, np.float64).reshape(len(scores), len(self.columns))
+        return dict(zip(self.columns, table.T, strict=True))
+
+    def porter_stemmed(self, texts: Sequence[str]) -> list[str]:
+        """Texts that score the same with no stemmer. Worth it for those scored many times."""
+        package = "rouge_score_rs" if self._is_fast else "rouge_score"
+        tokenizer = import_module(f"{package}.tokenizers").DefaultTokenizer(use_stemmer=True)
+        return [" ".join(tokenizer.tokenize(text)) for text in texts]
+
+    @cached_property
+    def _is_fast(self) -> bool:
+        return self.engine == "fast" and find_spec("rouge_score_rs") is not None
+
+
+def label(metric: str, short: bool = False) -> str:
+    """`rouge1.recall` as `ROUGE-1 recall`, or `R-1 recall`."""
+    variant, _, measure = metric.partition(".")
+    name = variant.replace("rouge", "R-" if short else "ROUGE-")
+    return f"{name} {MEASURE_LABELS[measure]}" if measure else name
+
+
+def _fast(
+    variants: list[str], stem: bool, references: Sequence[str], predictions: Sequence[str]
+) -> list[Any]:
+    from rouge_score_rs.rouge_scorer import RougeScorer
+
+    return list(RougeScorer(variants, use_stemmer=stem).score_batch(references, predictions))
+
+
+def _reference(
+    variants: list[str], stem: bool, references: Sequence[str], predictions: Sequence[str]
+) -> list[Any]:
+    from rouge_score.rouge_scorer import RougeScorer
+    from rouge_score.tokenizers import DefaultTokenizer
+
+    # Left to choose its tokenizer, the scorer logs a line, which configures the root logger.
+    scorer = RougeScorer(variants, tokenizer=DefaultTokenizer(use_stemmer=stem))
+    return [scorer.score(*pair) for pair in zip(references, predictions, strict=True)]

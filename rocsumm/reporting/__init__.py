@@ -1,0 +1,1 @@
+"""Tables, plots, escaping, and the wording of counts."""

@@ -1,1 +1,0 @@
-"""From predictions and references to scores, diagnostics and statistics."""

@@ -1,0 +1,1 @@
+"""Intervals, paired tests, ranks and agreement: arrays in, numbers out."""

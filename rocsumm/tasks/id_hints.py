@@ -1,0 +1,58 @@
+"""Advice for predictions whose ids are not those of the split: where they do belong."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rocsumm.data import articles, cnndm
+from rocsumm.data.bundled import pinned
+from rocsumm.data.locations import Locations
+from rocsumm.documents import Split
+from rocsumm.errors import DataError
+from rocsumm.tasks import TASKS
+
+
+def origin_of(ids: Sequence[str], scored: Split, locations: Locations) -> str:
+    """Say which split holds these ids. Downloads nothing."""
+    wanted = {id.lower() for id in ids}
+    homes, news = _pinned_splits(), _are_news(wanted)
+    if news:  # the ids of its validation split are known only from a copy
+        with suppress(DataError):
+            homes["cnndm", "valid"] = tuple(articles.read_ids(cnndm.find("valid", locations)))
+    (task, split), members = max(homes.items(), key=lambda home: len(wanted.intersection(home[1])))
+    if found := len(wanted.intersection(members)):
+        share = "They belong" if found == len(wanted) else f"{found:,} of them belong"
+        if task == scored.task and split.startswith(scored.name):
+            return f"{share} to {scored}, but the copy of it on this machine lacks them."
+        return f"{share} to {task} {split}: use --task {task} --split {split}."
+    if news:
+        return (
+            "They look like cnndm ids, but are not in its test split, nor in a validation split "
+            "on this machine. The official id is the SHA-1 of the article's address."
+        )
+    if all(id.isdigit() for id in wanted):
+        return (
+            "They look like row numbers: use the ids that `rocsumm data export` gives, or for "
+            "summaries in that order leave the column out (in pandas, index=False)."
+        )
+    return ""
+
+
+def smaller_split(ids: Sequence[str], scored: Split) -> str:
+    """Advice for predictions that lack some of a split because they are all of a smaller one."""
+    if scored.task == "cnndm" and set(ids) == set(pinned("cnndm", "test-500.ids")):
+        return "Those given are exactly test-500: use --split test-500."
+    return ""
+
+
+def is_a_split(ids: set[str]) -> bool:
+    """Whether these are all the ids of a built-in split, or of some copy of CNN/DailyMail."""
+    return bool(ids) and (_are_news(ids) or ids in map(set, _pinned_splits().values()))
+
+
+def _are_news(ids: set[str]) -> bool:
+    return all(re.fullmatch("[0-9a-f]{40}", id) for id in ids)
+
+
+def _pinned_splits() -> dict[tuple[str, str], Sequence[str]]:
+    return {(t.name, split): ids for t in TASKS.values() for split, ids in t.pinned_ids().items()}

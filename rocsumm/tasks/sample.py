@@ -1,0 +1,31 @@
+"""A small model-written task in ROCSumm's shape, for the demo and for trying commands out."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocsumm.data import sample
+from rocsumm.data.locations import Locations
+from rocsumm.documents import Split
+from rocsumm.tasks.rocsumm import ROCSumm
+
+
+class Sample(ROCSumm):
+    name = "sample"
+    title = "Sample (model-written)"
+    about = (
+        "Thirty stories in ROCSumm's shape, for trying things out. Its scores say nothing about "
+        "ROCSumm."
+    )
+    credit = "Every story and summary of the sample is model-written."
+    splits = ("test",)
+    training_splits = ()
+    always_listed = False
+
+    def find(self, split: str, locations: Locations) -> list[Path]:
+        return [sample.PATH]
+
+    def read(self, split: str, locations: Locations, sources: bool) -> Split:
+        return Split(self.name, split, sample.read())
+
+    def pinned_ids(self) -> Mapping[str, Sequence[str]]:
+        return {"test": [example.id for example in sample.read()]}

@@ -1,0 +1,96 @@
+"""Nested subsets of a task's training split, which anyone can derive from the ids alone."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from rocsumm.data.export import as_dataset, example_rows
+from rocsumm.data.locations import Locations
+from rocsumm.data.subsets import Budget, seeded_order
+from rocsumm.documents import Document, Example, fingerprint
+from rocsumm.errors import InputError
+from rocsumm.tasks import TASKS
+from rocsumm.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Subset:
+    budget: Budget
+    seed: int
+    ids: tuple[str, ...]
+    drawn_from: int
+    """The number of training documents in the copy."""
+    files: Sequence[Path]
+    task: Task = field(default_factory=lambda: TASKS["cnndm"], kw_only=True)
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the ids alone, so a cased and a tokenised copy agree on it."""
+        return fingerprint([id] for id in self.ids)
+
+    @property
+    def partial(self) -> bool:
+        return self.drawn_from != self.task.training_size
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.task.copy_warnings("train", self.drawn_from)
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "format": 1,
+            "task": self.task.name,
+            "budget": self.budget.name,
+            "seed": self.seed,
+            "n": len(self.ids),
+            "fingerprint": self.fingerprint,
+            "partial": self.partial,
+            "drawn_from": self.drawn_from,
+            "warnings": list(self.warnings),
+            "ids": list(self.ids),
+        }
+
+    def examples(self) -> Iterator[Example]:
+        """In the order of `ids`. They wait on disk, since the whole corpus is over a gigabyte."""
+        with TemporaryFile() as spool:
+            offsets = {}
+            for example in self.task.read_examples(self.files, set(self.ids)):
+                offsets[example.id] = spool.tell()
+                spool.write(json.dumps([example.text, *example.references]).encode() + b"\n")
+            for id in self.ids:
+                spool.seek(offsets[id])
+                text, *references = json.loads(spool.readline())
+                yield Example(Document(id, text), tuple(references))
+
+    def rows(self, with_references: bool = True) -> Iterator[dict[str, object]]:
+        """As `rocsumm data subset` writes them."""
+        for row in example_rows(self.examples(), sentences=False, references=with_references):
+            yield {**row, "partial": True} if self.partial else row
+
+    def to_dataset(self) -> Any:
+        """`rows` as a `datasets.Dataset`."""
+        title = f"{self.task.title} subset {self.budget.name}, seed {self.seed}: {self.fingerprint}"
+        return as_dataset(self.rows(), title, self.warnings)
+
+    def __repr__(self) -> str:
+        return (
+            f"Subset({self.budget.name}, seed={self.seed}, n={len(self.ids)}, "
+            f"fingerprint={self.fingerprint}, partial={self.partial})"
+        )
+
+
+def draw(task: Task, budget: str | int, seed: int, locations: Locations) -> Subset:
+    wanted = task.budget(budget)
+    files = task.fetch("train", locations)
+    ids = task.read_ids(files)
+    if wanted.size > len(ids):
+        raise InputError(
+            f"the budget {wanted.name} is {wanted.size:,} {task.units}, but the partial copy in "
+            f"{files[0].parent} has only {len(ids):,}"
+        )
+    return Subset(
+        wanted, seed, tuple(seeded_order(ids, seed)[: wanted.size]), len(ids), files, task=task
+    )
