@@ -1,4 +1,4 @@
-"""`rocsumm evaluate` on ROCSumm's test split, against a rouge-score script. Needs the data."""
+"""`rocsumm evaluate` on ROCSumm's test split: against a rouge-score script, and on ten files."""
 
 import json
 from pathlib import Path
@@ -8,21 +8,25 @@ from timing import PYTHON, ROCSUMM, race, report, run
 
 with TemporaryDirectory() as folder:
     predictions, references = Path(folder, "first_and_last.jsonl"), Path(folder, "references")
-    run([ROCSUMM, "baselines", "controls", "--output-dir", folder])
+    for family in ("extract", "controls"):
+        run([ROCSUMM, "baselines", family, "--output-dir", folder])
     run([ROCSUMM, "data", "export", "--with-references", "--output", references])
+    files = sorted(Path(folder).glob("*.jsonl"))[:10]
     script = [PYTHON, Path(__file__).with_name("rouge_score_script.py"), "rocsumm"]
-    ours, theirs = race(
+    ours, ten, theirs = race(
         {
             "rocsumm evaluate": [ROCSUMM, "evaluate", predictions, "--json"],
+            "rocsumm evaluate, ten files": [ROCSUMM, "evaluate", *files, "--json"],
             "rouge-score script": [*script, predictions, references],
         },
         rounds=7,
     ).values()
 
-ratio = theirs.seconds / ours.seconds
+ratio, growth = theirs.seconds / ours.seconds, ten.seconds / ours.seconds
 recall = json.loads(ours.output)["scores"]["rouge1"]["recall"]
 report(
     ("the same ROUGE-1 recall", abs(recall - float(theirs.output)) < 1e-9),
-    (f"{ratio:.1f} times as fast (at least 3)", ratio >= 3),
-    (f"{ours.megabytes:.0f} MB (under 150)", ours.megabytes < 150),
+    (f"{ratio:.1f} times as fast (at least 12)", ratio >= 12),
+    (f"{ours.megabytes:.0f} MB (under 60)", ours.megabytes < 60),
+    (f"ten files take {growth:.1f} times as long as one (under 3)", growth < 3),
 )

@@ -1,12 +1,15 @@
 """Time whole processes against each other."""
 
+import compileall
 import os
 import platform
+import shlex
 import statistics
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 PYTHON = sys.executable
@@ -23,18 +26,23 @@ class Timing:
 def run(command: list[object], *, refused: bool = False) -> Timing:
     """With `refused`, the command must fail, and the output holds its message."""
     start = time.perf_counter()
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT if refused else None}
+    pipes = {
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT if refused else subprocess.DEVNULL,
+    }
     with subprocess.Popen(list(map(str, command)), text=True, **pipes) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if bool(status) != refused:
-        sys.exit(f"{'was not refused' if refused else 'failed'}: {command}")
+        sys.exit(f"{'was not refused' if refused else 'failed'}: {shlex.join(map(str, command))}")
     unit = 2**20 if sys.platform == "darwin" else 2**10
     return Timing(time.perf_counter() - start, usage.ru_maxrss / unit, output)
 
 
 def race(commands: dict[str, list[object]], rounds: int) -> dict[str, Timing]:
     """Median seconds and peak memory. The commands take turns, so that drift hits all alike."""
+    # As pip does for an installed package. In a checkout, PYTHONDONTWRITEBYTECODE may forbid it.
+    compileall.compile_dir(Path(find_spec("rocsumm").origin).parent, quiet=1)
     runs = [{name: run(command) for name, command in commands.items()} for _ in range(rounds)]
     timings = {
         name: Timing(

@@ -15,11 +15,11 @@ import torch
 from plain_loop import plain_stepper
 from timing import report
 
-from rocsumm.data.locations import Locations
 from rocsumm_baselines.config.recipe import load_recipe
-from rocsumm_baselines.data.stories import Corpus, Stories
+from rocsumm_baselines.data.stories import Corpus
 from rocsumm_baselines.data.tokenization import StoryTokenizer
 from rocsumm_baselines.models.factory import new_model
+from rocsumm_baselines.training.data_module import StoryDataModule
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator
 
 GPU = torch.cuda.is_available()
@@ -53,7 +53,7 @@ else:
     print(f"No GPU, so no GPU tests. CPU with {torch.get_num_threads()} threads")
 
 recipe, accelerator = load_recipe("summae").with_settings(["cuda_graphs=true"]), new_accelerator()
-stories = Stories.load(recipe.data, Locations.from_environment()).documents
+stories = StoryDataModule(recipe, None).documents
 vocabulary = StoryTokenizer.learn((story.text for story in stories), recipe.data.vocabulary)
 corpus = Corpus(stories, vocabulary, recipe.data, recipe.train)
 trainer = Trainer(new_model(recipe, vocabulary), corpus, accelerator)

@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rocsumm.api import evaluate, load, load_dataset, subset
+    from rocsumm.api import evaluate, load, load_dataset, subset, table
     from rocsumm.documents import Document, Example
     from rocsumm.errors import DataError, InputError, RocsummError
     from rocsumm.evaluation.comparison import Comparison, compare
     from rocsumm.evaluation.result import Result
     from rocsumm.evaluation.storage import read_result
     from rocsumm.integrations.trainer import ComputeMetrics
+    from rocsumm.metrics.metric import Metric
     from rocsumm.tasks.subsets import Subset
 
 __version__ = "0.1.0"
@@ -22,6 +23,7 @@ __all__ = [
     "Document",
     "Example",
     "InputError",
+    "Metric",
     "Result",
     "RocsummError",
     "Subset",
@@ -31,17 +33,19 @@ __all__ = [
     "load_dataset",
     "read_result",
     "subset",
+    "table",
 ]
 
 # Loaded on first use, so that `rocsumm --version` does not wait for numpy.
 _HOMES = {
-    "api": ("evaluate", "load", "load_dataset", "subset"),
+    "api": ("evaluate", "load", "load_dataset", "subset", "table"),
     "documents": ("Document", "Example"),
     "errors": ("DataError", "InputError", "RocsummError"),
     "evaluation.comparison": ("Comparison", "compare"),
     "evaluation.result": ("Result",),
     "evaluation.storage": ("read_result",),
     "integrations.trainer": ("ComputeMetrics",),
+    "metrics.metric": ("Metric",),
     "tasks.subsets": ("Subset",),
 }
 

@@ -1,23 +1,33 @@
 """The functions behind `import rocsumm`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rocsumm.data.export import as_dataset, example_rows
 from rocsumm.data.locations import DataDir, Locations
 from rocsumm.documents import Example
+from rocsumm.errors import InputError
 from rocsumm.evaluation.benchmark import Benchmark, check_standard_input
 from rocsumm.evaluation.result import Result
-from rocsumm.tasks import get_task
+from rocsumm.metrics.metric import Metric
+from rocsumm.reporting.tables import Table
+from rocsumm.systems.breakdown import by_metric
+from rocsumm.systems.system import System
+from rocsumm.tasks import TaskArgument, get_task
+from rocsumm.tasks.protocol import find_columns
 from rocsumm.tasks.subsets import Subset, draw
 
 
-def load(task: str = "rocsumm", split: str = "test", *, data_dir: DataDir = None) -> list[Example]:
+def load(
+    task: TaskArgument = "rocsumm", split: str = "test", *, data_dir: DataDir = None
+) -> list[Example]:
     """A split's examples, in the order of `rocsumm data export`."""
     return list(get_task(task).load(split, Locations.from_environment(data_dir)).examples)
 
 
-def load_dataset(task: str = "rocsumm", split: str = "test", *, data_dir: DataDir = None) -> Any:
+def load_dataset(
+    task: TaskArgument = "rocsumm", split: str = "test", *, data_dir: DataDir = None
+) -> Any:
     """A split as a `datasets.Dataset` of `id`, `text` and `references`."""
     chosen = get_task(task)
     examples, warnings = chosen.stream(chosen.split(split), Locations.from_environment(data_dir))
@@ -25,15 +35,17 @@ def load_dataset(task: str = "rocsumm", split: str = "test", *, data_dir: DataDi
     return as_dataset(rows, f"{chosen.title} {chosen.split(split)}", warnings)
 
 
-def subset(budget: str | int, seed: int = 0, *, data_dir: DataDir = None) -> Subset:
-    """A CNN/DailyMail training subset, such as `subset("1%")`. Its `examples()` streams them."""
-    return draw(get_task("cnndm"), budget, seed, Locations.from_environment(data_dir))
+def subset(
+    budget: str | int, seed: int = 0, *, task: TaskArgument = "cnndm", data_dir: DataDir = None
+) -> Subset:
+    """A subset of a training split, such as `subset("1%")`. Its `examples()` streams them."""
+    return draw(get_task(task), budget, seed, Locations.from_environment(data_dir))
 
 
 def evaluate(
     predictions: object,
     *,
-    task: str = "rocsumm",
+    task: TaskArgument = "rocsumm",
     split: str = "test",
     references: object = None,
     data_dir: DataDir = None,
@@ -46,14 +58,42 @@ def evaluate(
     id_field: str | None = None,
     reference_field: str | Sequence[str] | None = None,
     source_field: str | None = None,
+    metrics: str | Metric | Sequence[str | Metric] = (),
 ) -> Result:
     """Score predictions by a task's protocol.
 
     `predictions` is a path, a mapping from id to text, a DataFrame, a list of records, or a list
     of texts in the order of `load`. `references`, in the same forms, replaces the task's data;
     a list of `Path`s is several files for the same documents.
+    `metrics` are computed beside ROUGE: each is a `Metric`, or a registered one's name.
     The other arguments are the options of `rocsumm evaluate`.
     """
     options = {name: value for name, value in locals().items() if name != "predictions"}
     check_standard_input(predictions, references)
     return Benchmark.open(**options).evaluate(predictions)
+
+
+def table(
+    results: Mapping[str, Result | Sequence[Result]],
+    *,
+    metrics: str | Sequence[str] = (),
+    against: str = "",
+) -> Table:
+    """The table of `rocsumm table`. Print it, or `render("latex")` it.
+
+    A list of results is one system's seeds. `against` is one of the names.
+    """
+    seeds = {
+        name: (one,) if isinstance(one, Result) else tuple(one) for name, one in results.items()
+    }
+    if not seeds or not all(seeds.values()):
+        raise InputError("a table needs at least one system, and a result for each")
+    first, *others = (result for own in seeds.values() for result in own)
+    if any(
+        (r.signature, r.ids, r.added) != (first.signature, first.ids, first.added) for r in others
+    ):
+        raise InputError("a table needs results with one signature and the same metrics")
+    wanted = [metrics] if isinstance(metrics, str) else metrics
+    columns = [column for name in wanted for column in find_columns(name, first.columns)]
+    systems = {name: System(name, name, "submission", own) for name, own in seeds.items()}
+    return by_metric(systems, columns, against).table()

@@ -19,6 +19,10 @@ class DataError(RocsummError):
     """A corpus that is missing, damaged or out of reach."""
 
 
+class DataWarning(UserWarning):
+    """Data comes from another place than the one that was asked for."""
+
+
 class CheckFailed(RocsummError):
     """The input was read and understood, and does not meet a rule or a threshold."""
 

@@ -1,11 +1,13 @@
 """The data that submissions are checked against."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rocsumm.data.locations import DataDir, Locations
 from rocsumm.errors import DataError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.systems.submission import SubmittedRun
+from rocsumm.tasks import TASKS
 from rocsumm.tasks.subsets import draw
 from rocsumm.tasks.task import Task
 
@@ -15,6 +17,8 @@ class BenchmarkCache:
     """Loads each split once, and remembers those that it could not load."""
 
     data_dir: DataDir = None
+    only: Task | None = None
+    """The one task to work on. By default, all the built-in ones."""
     absent: dict[tuple[str, str], str] = field(default_factory=dict)
     loaded: dict[tuple[str, str], Benchmark] = field(default_factory=dict)
     _fingerprints: dict[tuple[str, str, int], str] = field(default_factory=dict)
@@ -22,11 +26,17 @@ class BenchmarkCache:
     def __post_init__(self) -> None:
         self.locations = Locations.from_environment(self.data_dir)
 
+    @property
+    def tasks(self) -> Mapping[str, Task]:
+        return {self.only.name: self.only} if self.only else TASKS
+
     def benchmark(self, task: str, split: str) -> Benchmark | None:
         key = task, split
         if key not in self.loaded and key not in self.absent:
             try:
-                self.loaded[key] = Benchmark.open(task=task, split=split, data_dir=self.data_dir)
+                self.loaded[key] = Benchmark.open(
+                    task=self.tasks[task], split=split, data_dir=self.data_dir
+                )
             except DataError as error:
                 self.absent[key] = str(error)
         return self.loaded.get(key)

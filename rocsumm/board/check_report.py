@@ -14,6 +14,7 @@ from rocsumm.metrics.rouge import label
 from rocsumm.reporting import escaping
 from rocsumm.reporting.formatting import count
 from rocsumm.reporting.tables import Cell, Formatted, Table, interval_cell
+from rocsumm.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,18 @@ def check(root: Path, benchmarks: BenchmarkCache, base: Path | None = None) -> C
     review = review_all(root, benchmarks)
     used = {(entry.result.task, entry.result.split) for entry in review.entries}
     boards = [make_board(benchmarks.loaded[key], review.entries) for key in sorted(used)]
-    changes = None if base is None else dict(_changes(_contents(base), _contents(root)))
+    changes = (
+        None
+        if base is None
+        else dict(_changes(*(_contents(one, benchmarks.only) for one in (base, root))))
+    )
     return CheckReport(boards, review.problems, list(benchmarks.absent.values()), changes)
 
 
-def _contents(root: Path) -> dict[str, dict[str, bytes]]:
+def _contents(root: Path, only: Task | None) -> dict[str, dict[str, bytes]]:
     return {
         folder.key: {name: path.read_bytes() for name, path in folder.files()[0].items()}
-        for folder in (discover(root)[0] if root.exists() else ())
+        for folder in (discover(root, only)[0] if root.exists() else ())
     }
 
 

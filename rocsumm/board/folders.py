@@ -69,20 +69,24 @@ class Folder:
         return safe, problems
 
 
-def discover(root: Path) -> tuple[list[Folder], list[Problem]]:
+def discover(root: Path, only: Task | None = None) -> tuple[list[Folder], list[Problem]]:
     """`root` is a submissions folder, one task's folder in it, or one submission."""
     if root.is_symlink():
         return [], [Problem(root.name, _LINK)]
     if not root.is_dir():
         raise InputError(f"there is no folder {root}; `rocsumm submit` makes one")
     root = root.resolve()
-    if root.parent.name in TASKS and (root / METADATA).exists():
+    if only and only.folder:
+        found = [_folder(only, root)] if (root / METADATA).exists() else list(_entries(only, root))
+    elif root.parent.name in TASKS and (root / METADATA).exists():
         found = [_folder(TASKS[root.parent.name], root)]
     elif root.name in TASKS and any(root.glob(f"*/{METADATA}")):
         found = list(_task_folders(root))
     else:
-        found = [one for path in _children(root) for one in _task_folders(path)]
-    return [f for f in found if isinstance(f, Folder)], [p for p in found if isinstance(p, Problem)]
+        paths = [path for path in _children(root) if not only or path.name == only.name]
+        found = [one for path in paths for one in _task_folders(path)]
+    folders = [f for f in found if isinstance(f, Folder) and only in (None, f.task)]
+    return folders, [problem for problem in found if isinstance(problem, Problem)]
 
 
 def moved_aside(parent: Path) -> Iterator[tuple[Path, Path]]:
@@ -97,22 +101,26 @@ def _task_folders(path: Path) -> Iterator[Folder | Problem]:
     if path.is_symlink():
         yield Problem(path.name, _LINK)
     elif path.name in TASKS and path.is_dir():
-        for old, place in moved_aside(path):
-            advice = f"an interrupted submit left it in {old.parent.name}/old; move it back"
-            yield Problem(f"{path.name}/{place.name}", advice)
-        seen = set()
-        for child in _children(path):
-            if child.name.lower() in seen:
-                yield Problem(
-                    f"{path.name}/{child.name}", "another entry differs only in case; rename it"
-                )
-            else:
-                yield _folder(TASKS[path.name], child)
-            seen.add(child.name.lower())
+        yield from _entries(TASKS[path.name], path)
     elif path.name != README or not path.is_file():
         yield Problem(
             path.name, f"move it to <task>/<name>/, where the task is one of {', '.join(TASKS)}"
         )
+
+
+def _entries(task: Task, path: Path) -> Iterator[Folder | Problem]:
+    for old, place in moved_aside(path):
+        advice = f"an interrupted submit left it in {old.parent.name}/old; move it back"
+        yield Problem(f"{task.name}/{place.name}", advice)
+    seen = set()
+    for child in _children(path):
+        if child.name.lower() in seen:
+            yield Problem(
+                f"{task.name}/{child.name}", "another entry differs only in case; rename it"
+            )
+        elif not (task.folder and child.name == README):
+            yield _folder(task, child)
+        seen.add(child.name.lower())
 
 
 def _folder(task: Task, path: Path) -> Folder | Problem:

@@ -13,7 +13,7 @@ from rocsumm.documents import Split
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.stats.intervals import Floats
 from rocsumm.stats.paired import ALPHA, adjusted_p, holm, outcomes, paired_t, rank_ranges
-from rocsumm.systems.baselines import run_baseline
+from rocsumm.systems.baselines import listed_baselines
 from rocsumm.systems.system import System
 from rocsumm.tasks.task import LOW_RESOURCE, Task
 
@@ -97,8 +97,7 @@ def make_board(benchmark: Benchmark, submitted: Iterable[System]) -> Board:
     """`submitted` may hold entries of other splits too."""
     task, split, metric = benchmark.task, benchmark.split, benchmark.task.rank_by
     own = [e for e in submitted if (e.result.task, e.result.split) == (split.task, split.name)]
-    names = [name for family in task.baselines.values() for name in family]
-    entries = _told_apart([*own, *(run_baseline(name, benchmark).system for name in names)])
+    entries = _told_apart([*own, *listed_baselines(benchmark)])
     entries.sort(key=lambda entry: (-entry.result.score(metric), entry.key))
 
     def place(entry: System) -> tuple[int, bool, int, str]:

@@ -9,11 +9,12 @@ from rocsumm.reporting.formatting import as_printed, quote
 from rocsumm.reporting.tables import Cell, Formatted, Table
 from rocsumm.systems.published import Cited, published
 from rocsumm.systems.system import System
+from rocsumm.systems.table import score_cell
 
 
 def counterpart(board: Board, entry: System) -> Cited | None:
     """The paper's row for this system at this budget. Papers report on the test split."""
-    rows = published(board.split.task) if board.split.name.startswith("test") else ()
+    rows = published(board.task) if board.split.name.startswith("test") else ()
     return next(
         (
             row
@@ -27,13 +28,17 @@ def counterpart(board: Board, entry: System) -> Cited | None:
 
 def papers_table(board: Board, names: Sequence[str]) -> Table:
     """Every entry that has a counterpart, or else those named. Best first."""
-    chosen = [e for e in board.entries if (e.folder in names if names else counterpart(board, e))]
+    chosen = [
+        entry
+        for entry in board.entries
+        if (entry.folder in names if names else board.task.folder or counterpart(board, entry))
+    ]
     metrics = tuple(dict.fromkeys((board.metric, "rouge1.f1")))
     rows: list[list[Cell]] = []
     for entry in sorted(chosen, key=lambda entry: -entry.result.score(board.metric)):
         cited = counterpart(board, entry)
         figure = Formatted(*as_printed([cited.figures[board.metric]])) if cited else None
-        scores = [entry.result.score(metric) for metric in metrics]
+        scores = [score_cell(entry, metric) for metric in metrics]
         rows.append([entry.full_name, *scores, entry.result.length["words"], figure])
     columns = [
         f"{board.task.title} {board.split.name}",
@@ -41,6 +46,8 @@ def papers_table(board: Board, names: Sequence[str]) -> Table:
         "Words",
         f"Paper's {label(board.metric, short=True)} (cited)",
     ]
+    if not published(board.task):
+        return Table(columns[:-1], [row[:-1] for row in rows])
     return Table(columns, rows)
 
 

@@ -33,7 +33,7 @@ class Review:
 
 
 def review_all(root: Path, benchmarks: BenchmarkCache) -> Review:
-    folders, problems = discover(root)
+    folders, problems = discover(root, benchmarks.only)
     whole = Review(problems=problems)
     for folder in folders:
         one = review(folder, benchmarks)

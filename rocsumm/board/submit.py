@@ -43,9 +43,9 @@ def locate(root: Path, task: Task, name: str, *, replacing: bool) -> Folder:
     slug = re.sub(r"[^\w.+-]+", "-", plain)[:80].lstrip("-._+").rstrip("-._")
     if not FOLDER_NAME.fullmatch(slug) or ".." in name or name.startswith(("/", "\\")):
         raise InputError(f"the name {quote(name)} needs Latin letters or digits, and is not a path")
-    transaction.restore_entries(root / task.name)
-    there = (path for path in (root / task.name).glob("*") if path.name.lower() == slug.lower())
-    folder = Folder(task, next(there, root / task.name / slug))
+    transaction.restore_entries(task.entries(root))
+    there = (path for path in task.entries(root).glob("*") if path.name.lower() == slug.lower())
+    folder = Folder(task, next(there, task.entries(root) / slug))
     if folder.path.is_symlink() or folder.path.is_file():
         raise InputError(f"{folder.path} is in the way, and is not a submission")
     if not replacing:

@@ -7,13 +7,8 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import show, show_json, warn
 from rocsumm.evaluation.benchmark import Benchmark
-from rocsumm.systems.baselines import (
-    baselines_table,
-    check_family,
-    run_baselines,
-    write_baselines,
-)
-from rocsumm.tasks import get_task
+from rocsumm.systems.baselines import check_family, run_baselines, write_baselines
+from rocsumm.systems.table import baselines_table
 
 
 @click.command("baselines")
@@ -44,7 +39,7 @@ def command(
     Example:
       rocsumm baselines extract --output-dir preds
     """
-    check_family(family, get_task(given["task"]))
+    check_family(family, given["task"])
     benchmark = replace(Benchmark.open(**given), novelty=novelty)  # they need the sources anyway
     baselines, data = run_baselines(family, benchmark), benchmark.split
     if output_dir:

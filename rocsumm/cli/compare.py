@@ -4,9 +4,8 @@ import click
 
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn, warn_about
-from rocsumm.evaluation.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.evaluation.comparison import compare, comparison_table, gap_table
-from rocsumm.evaluation.result import heading
+from rocsumm.systems.lookup import open_systems
 
 
 @click.command("compare")
@@ -15,12 +14,7 @@ from rocsumm.evaluation.result import heading
 @options.data
 @options.reading
 @options.scoring
-@click.option(
-    "--metric",
-    multiple=True,
-    shell_complete=options.completing(lambda task: task.protocol.metrics),
-    help="Such as rouge1.f1.  [default: the headline]",
-)
+@options.metrics("Such as rouge1.f1, or another metric's name.  [default: the headline]")
 @click.option("--all-pairs", is_flag=True, help="Test every two systems, not A against each B.")
 @click.option(
     "--examples",
@@ -34,7 +28,6 @@ from rocsumm.evaluation.result import heading
 def command(
     a: str,
     b: tuple[str, ...],
-    metric: tuple[str, ...],
     all_pairs: bool,
     examples: int,
     seed: int,
@@ -44,17 +37,16 @@ def command(
 ) -> None:
     """Test whether system A really differs from each B.
 
-    They are files of predictions. `rocsumm baselines extract --output-dir preds` writes ours.
+    Each is a system, as `evaluate` takes it. Seeds are averaged for each document.
 
     \b
     Example:
-      rocsumm compare mine.jsonl preds/extract_1.jsonl preds/extract_5.jsonl
+      rocsumm compare mine.jsonl theirs.jsonl extract_1
     """
-    check_standard_input(a, *b, given["references"])
-    benchmark = Benchmark.open(**given, novelty=False, tell=note)
-    results = {name: benchmark.evaluate(file) for name, file in system_names([a, *b]).items()}
+    benchmark, found = open_systems([a, *b], novelty=False, tell=note, **given)
+    results = {name: one.score(benchmark).result for name, one in found.items()}
     comparisons = compare(
-        results, metrics=metric, all_pairs=all_pairs, examples=examples, seed=seed
+        results, metrics=benchmark.asked, all_pairs=all_pairs, examples=examples, seed=seed
     )
     warn(benchmark.split.warnings)
     warn_about(results, said=benchmark.split.warnings)
@@ -64,6 +56,8 @@ def command(
         about = {"task": first.task, "split": first.split, "n": first.n}
         show_json({"format": 1, **about, "signature": first.signature, "comparisons": rows})
         return
-    gaps = [gap_table(c) for c in comparisons if c.metric == comparisons[0].metric and c.examples]
-    table = comparison_table(comparisons, heading(first), first.signature)
+    gaps = [
+        gap_table(c, first) for c in comparisons if c.metric == comparisons[0].metric and c.examples
+    ]
+    table = comparison_table(comparisons, first)
     show(table, *([] if format == "csv" else gaps), format=format)

@@ -21,7 +21,7 @@ from rocsumm.data.export import document_row, example_rows
 from rocsumm.data.locations import Locations
 from rocsumm.reporting.formatting import count
 from rocsumm.reporting.tables import Table
-from rocsumm.tasks import TASKS, get_task
+from rocsumm.tasks import TASKS, Task
 from rocsumm.tasks.inventory import inventory
 from rocsumm.tasks.subsets import draw
 
@@ -47,28 +47,28 @@ def command() -> None:
 @click.option("--split", metavar="NAME", help="Only this split.  [default: all that are scored]")
 @options.data_dir
 @options.output
-def fetch(task: str, split: str | None, data_dir: Path | None, as_json: bool, format: str) -> None:
+def fetch(task: Task, split: str | None, data_dir: Path | None, as_json: bool, format: str) -> None:
     """Download and verify a task's data, unless it is on disk already.
 
     \b
     Example:
       rocsumm data fetch --task rocsumm
     """
-    chosen, locations = get_task(task), Locations.from_environment(data_dir)
-    names = [chosen.split(split)] if split else chosen.splits
-    files = {name: list(map(str, chosen.fetch(name, locations))) for name in names}
+    locations = Locations.from_environment(data_dir)
+    names = [task.split(split)] if split else task.splits
+    files = {name: list(map(str, task.fetch(name, locations))) for name in names}
     if as_json:
-        show_json({"format": 1, "task": task, "files": files})
+        show_json({"format": 1, "task": task.name, "files": files})
     else:
         rows = [(name, path) for name in files for path in files[name]]
         show(Table(["Split", "File"], rows), format=format)
 
 
 @command.command()
-@click.option("--task", type=click.Choice(list(TASKS)), help="Only this task.")
+@click.option("--task", type=options.TASK, help="Only this task.")
 @options.data_dir
 @options.output
-def status(task: str | None, data_dir: Path | None, as_json: bool, format: str) -> None:
+def status(task: Task | None, data_dir: Path | None, as_json: bool, format: str) -> None:
     """Show which data is on disk, and where. Downloads nothing.
 
     \b
@@ -76,7 +76,7 @@ def status(task: str | None, data_dir: Path | None, as_json: bool, format: str) 
       rocsumm data status --data-dir ~/corpora
     """
     locations = Locations.from_environment(data_dir)
-    holdings = inventory([get_task(task)] if task else TASKS.values(), locations)
+    holdings = inventory([task] if task else TASKS.values(), locations)
     if as_json:
         rows = list(map(asdict, holdings))
         show_json({"format": 1, "cache": str(locations.cache), "splits": rows})
@@ -97,7 +97,7 @@ def status(task: str | None, data_dir: Path | None, as_json: bool, format: str) 
 @_with_references
 @_output
 def export(
-    task: str, split: str, data_dir: Path | None, with_references: bool, output: Path | None
+    task: Task, split: str, data_dir: Path | None, with_references: bool, output: Path | None
 ) -> None:
     """Write a split as JSON Lines of `id` and `text`.
 
@@ -107,25 +107,20 @@ def export(
     Example:
       rocsumm data export --split valid > valid.jsonl
     """
-    chosen = get_task(task)
-    examples, warnings = chosen.stream(chosen.split(split), Locations.from_environment(data_dir))
+    examples, warnings = task.stream(task.split(split), Locations.from_environment(data_dir))
     warn(warnings)
-    _write(
-        example_rows(examples, sentences=chosen.has_sentences, references=with_references), output
-    )
+    _write(example_rows(examples, sentences=task.has_sentences, references=with_references), output)
 
 
 @command.command()
 @click.option(
     "--task",
-    type=click.Choice(["cnndm"]),
+    type=options.TASK,
     default="cnndm",
-    expose_value=False,
-    help="Only cnndm has subsets.",
+    show_default=True,
+    help="Or your own task's folder.",
 )
-@click.option(
-    "--budget", required=True, help="A share of the official split (1%) or a count (100)."
-)
+@click.option("--budget", required=True, help="A share of the whole split (1%) or a count (100).")
 @options.seed
 @options.data_dir
 @_with_references
@@ -134,6 +129,7 @@ def export(
     "--json", "as_json", is_flag=True, help="Print its ids and fingerprint, not its text."
 )
 def subset(
+    task: Task,
     budget: str,
     seed: int,
     data_dir: Path | None,
@@ -141,7 +137,7 @@ def subset(
     output: Path | None,
     as_json: bool,
 ) -> None:
-    """Write a CNN/DailyMail training subset as JSON Lines.
+    """Write a subset of the training split as JSON Lines.
 
     With one seed, each budget lies inside every larger one. Seeds 0, 1 and 2 are standard.
 
@@ -149,7 +145,7 @@ def subset(
     Example:
       rocsumm data subset --budget 1% --seed 0 --with-references > train.jsonl
     """
-    drawn = draw(get_task("cnndm"), budget, seed, Locations.from_environment(data_dir))
+    drawn = draw(task, budget, seed, Locations.from_environment(data_dir))
     warn(drawn.warnings)
     if output or not as_json:
         _write(drawn.rows(with_references), output)
@@ -157,7 +153,8 @@ def subset(
         show_json(drawn.describe())
     else:
         note(
-            f"Subset {drawn.budget.name}, seed {seed}: {count(len(drawn.ids), 'article')}"
+            f"Subset {drawn.budget.name}, seed {seed}: "
+            f"{count(len(drawn.ids), task.units.removesuffix('s'))}"
             f"{' from a partial copy' if drawn.partial else ''}, fingerprint {drawn.fingerprint}"
         )
 

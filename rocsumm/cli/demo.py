@@ -12,7 +12,8 @@ from rocsumm.cli.output import say, show
 from rocsumm.data.locations import Locations
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import result_table
-from rocsumm.systems.baselines import baselines_table, run_baselines, write_baselines
+from rocsumm.systems.baselines import run_baselines, write_baselines
+from rocsumm.systems.table import baselines_table
 from rocsumm.tasks import TASKS
 
 

@@ -1,29 +1,37 @@
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from rocsumm.cli import options
-from rocsumm.cli.output import note, show, show_json, warn
-from rocsumm.evaluation.benchmark import Benchmark, check_standard_input
-from rocsumm.evaluation.explain import explain, explain_table
-from rocsumm.evaluation.result import result_table
-from rocsumm.evaluation.storage import write_per_example
+from rocsumm.cli.output import note, show, show_json, warn, warn_about
+from rocsumm.documents import Split
+from rocsumm.evaluation.explain import Habit, explain, explain_table
+from rocsumm.evaluation.result import result_table, shown_metrics
+from rocsumm.evaluation.storage import per_example_rows, write_per_example
 from rocsumm.evaluation.thresholds import enforce, parse_threshold
+from rocsumm.stats.intervals import draw_ahead
+from rocsumm.systems.lookup import open_systems
+from rocsumm.systems.system import System
 
 
 @click.command("evaluate")
-@click.argument("file", type=options.SOURCE)
+@click.argument("systems", metavar="SYSTEM...", type=options.SOURCE, nargs=-1, required=True)
 @options.data
 @options.reading
 @options.scoring
+@options.metrics("Also compute this metric, such as length. Repeat it for more.")
 @options.novelty
 @click.option(
     "--per-example",
     type=options.FILE,
     metavar="OUT",
     help="Write each example's scores: CSV or TSV by extension, else JSON Lines.",
+)
+@click.option(
+    "--with-texts", is_flag=True, help="With --per-example: add sources, references and novelty."
 )
 @click.option("--explain", "explaining", is_flag=True, help="Also score by other toolkits' habits.")
 @click.option(
@@ -34,37 +42,80 @@ from rocsumm.evaluation.thresholds import enforce, parse_threshold
 )
 @options.output
 def command(
-    file: str,
+    systems: tuple[str, ...],
     per_example: Path | None,
+    with_texts: bool,
     explaining: bool,
     fail_under: tuple[str, ...],
     as_json: bool,
     format: str,
     **given: Any,
 ) -> None:
-    """Score a file of predictions.
+    """Score predictions.
 
-    FILE is JSON Lines of {"id": ..., "summary": ...}, or JSON, CSV, TSV, Parquet or plain text,
-    gzipped or not, or a folder. `-` is standard input.
+    A SYSTEM is a file of predictions, a built-in such as extract_1, an entry's folder, or a
+    folder with a file for each seed. NAME=PATH names it.
+
+    A file is JSON Lines of {"id": ..., "summary": ...}, or JSON, CSV, TSV, Parquet or plain text,
+    gzipped or not. `-` is standard input.
 
     \b
     Example:
       rocsumm evaluate preds.jsonl --split valid --json
+      rocsumm evaluate ours=runs/seeds theirs.csv extract_1
     """
-    check_standard_input(file, given["references"])
-    benchmark = Benchmark.open(**given, tell=note)
-    thresholds = [parse_threshold(text, benchmark.protocol) for text in fail_under]
-    result = benchmark.evaluate(file)
-    habits = explain(result, benchmark) if explaining else []
+    if with_texts and not per_example:
+        raise click.UsageError("--with-texts needs --per-example.")
+    benchmark, found = open_systems(systems, sources=with_texts, tell=note, **given)
+    draw_ahead(len(benchmark.split.ids))
+    thresholds = [parse_threshold(text, benchmark) for text in fail_under]
+    scored = {name: one.score(benchmark) for name, one in found.items()}
+    first, *others = scored.values()
+    if explaining and (others or len(first.results) > 1 or first.kind == "human"):
+        raise click.UsageError("--explain takes one system's predictions, from one seed.")
     if per_example:
-        write_per_example(result, per_example)
+        write_per_example(_rows(scored, benchmark.split if with_texts else None), per_example)
+    results = {name: system.result for name, system in scored.items()}
+    if others or len(systems) > 1:
+        warn(benchmark.split.warnings)
+        warn_about(results, said=benchmark.split.warnings)
+        if as_json:
+            show_json({"systems": {name: system.to_dict() for name, system in scored.items()}})
+        else:
+            from rocsumm.systems.table import systems_table
+
+            show(systems_table(scored, intervals=True), format=format)
+    else:
+        _show_one(first, explain(first.result, benchmark) if explaining else [], as_json, format)
+    enforce(results, thresholds)
+
+
+def _rows(systems: Mapping[str, System], texts: Split | None) -> list[dict[str, Any]]:
+    """Several systems or seeds come one after another, and say which they are."""
+    several = sum(len(system.results) for system in systems.values()) > 1
+    return [
+        (
+            {"system": name, "seed": system.runs[place].seed if system.runs else place}
+            if several
+            else {}
+        )
+        | row
+        for name, system in systems.items()
+        for place, result in enumerate(system.results)
+        for row in per_example_rows(result, texts)
+    ]
+
+
+def _show_one(system: System, habits: list[Habit], as_json: bool, format: str) -> None:
+    result = system.result
     warn(result.warnings)
     if as_json:
-        show_json(result.to_dict() | ({"explain": list(map(asdict, habits))} if habits else {}))
-    elif not habits:
-        show(result_table(result), format=format)
-    elif format == "csv":  # a CSV file holds one table
-        show(explain_table(result, habits), format=format)
-    else:
-        show(result_table(result), explain_table(result, habits), format=format)
-    enforce(result, thresholds)
+        show_json(system.to_dict() | ({"explain": list(map(asdict, habits))} if habits else {}))
+        return
+    table = result_table(result)
+    if len(system.results) > 1:
+        spreads = (f"{result.label(m)} {system.spread(m):.2f}" for m in shown_metrics(result))
+        seeds = f"Mean of {len(system.results)} seeds. Standard deviation: {', '.join(spreads)}"
+        table = replace(table, notes=[seeds, *table.notes])
+    tables = [table, explain_table(result, habits)] if habits else [table]
+    show(*(tables[-1:] if format == "csv" else tables), format=format)  # CSV holds one table

@@ -1,3 +1,4 @@
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.data.locations import Locations
 from rocsumm.errors import InputError
-from rocsumm.evaluation.benchmark import Benchmark, check_standard_input, system_names
+from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.inputs.reading import Reading
 from rocsumm.inputs.references import read_documents
 from rocsumm.ratings.analysis import coverage_warnings, preference_table, preferences
@@ -16,7 +17,7 @@ from rocsumm.ratings.answers import read_answers
 from rocsumm.ratings.batch import rating_study, write_study, writing_study
 from rocsumm.ratings.study import Key
 from rocsumm.reporting.formatting import count
-from rocsumm.tasks import get_task
+from rocsumm.systems.lookup import open_systems
 
 HUMAN = "human"
 KEY = "key.json"
@@ -65,7 +66,7 @@ def prepare(
 ) -> None:
     """Write a blinded, shuffled batch of two systems' summaries.
 
-    A and B are prediction files, or the word `human` for each document's first reference.
+    A and B are systems, as `evaluate` takes them, or `human` for each document's first reference.
 
     \b
     Example:
@@ -76,7 +77,7 @@ def prepare(
         raise click.UsageError("Give two systems, A and B, or else --collect.")
     secret = {}
     if collect:
-        task = get_task(given["task"])
+        task = given["task"]
         if own := documents or next(iter(given["references"] or ()), None):
             reading = Reading(id_field=given["id_field"], source_field=given["source_field"])
             texts, account = read_documents(own, reading)
@@ -86,13 +87,9 @@ def prepare(
             texts = [e.document for e in task.load(given["split"], locations).examples]
         shared = writing_study(texts, task, n=n, seed=seed)
     else:
-        check_standard_input(*files, given["references"])
-        benchmark = Benchmark.open(**given, tell=note)
+        benchmark, summaries = _summaries(files, given)
         shown = benchmark.protocol.clip if clipped else str
-        systems = {
-            name: {id: shown(text) for id, text in _summaries(file, benchmark).items()}
-            for name, file in system_names(files).items()
-        }
+        systems = {name: {id: shown(text) for id, text in own.items()} for name, own in summaries}
         shared, answer_key = rating_study(systems, benchmark.split, n=n, seed=seed, raters=raters)
         secret = {key or output / KEY: answer_key.to_json()}
     write_study([*secret.items(), *((output / n, text) for n, text in shared.items())], force=force)
@@ -102,10 +99,24 @@ def prepare(
         note(f"Keep {path} from the raters: it says which system is which.")
 
 
-def _summaries(file: str, benchmark: Benchmark) -> dict[str, str]:
-    if file == HUMAN and not Path(file).exists():
-        return {example.id: example.references[0] for example in benchmark.split.examples}
-    return dict(benchmark.read(file).texts)
+def _summaries(
+    arguments: Sequence[str], given: Mapping[str, Any]
+) -> tuple[Benchmark, list[tuple[str, Mapping[str, str]]]]:
+    """Each system's name and summaries, in the order given."""
+    people = [n for n, word in enumerate(arguments) if word == HUMAN and not Path(word).exists()]
+    others = [word for number, word in enumerate(arguments) if number not in people]
+    benchmark, found = open_systems(others, taken=[HUMAN] if people else [], tell=note, **given)
+    if len(found) > len(others):
+        raise InputError(f"a study takes two systems, but these are {', '.join(found)}; name files")
+    systems = []
+    for name, system in found.items():
+        first, *more = system.read(benchmark)
+        systems.append((name, first.texts))
+        warn([f"{name} has {len(more) + 1} seeds; people will see the first."] if more else [])
+    references = {example.id: example.references[0] for example in benchmark.split.examples}
+    for primes, place in enumerate(people):
+        systems.insert(place, (HUMAN + "'" * primes, references))
+    return benchmark, systems
 
 
 @command.command()

@@ -11,13 +11,13 @@ from rocsumm.cli import options
 from rocsumm.cli.output import say, show, warn
 from rocsumm.errors import DataError
 from rocsumm.reporting.formatting import count
+from rocsumm.tasks import Task
 
 _submissions = click.option(
     "--submissions",
     type=click.Path(path_type=Path),
-    default=lambda: "submissions" if Path("submissions").exists() else None,
     metavar="DIR",
-    help="[default: submissions]",
+    help="[default: submissions, here or in the task's folder]",
 )
 
 
@@ -32,6 +32,7 @@ def command() -> None:
 
 
 @command.command()
+@options.only_task
 @_submissions
 @click.option("--output", type=options.FOLDER, default="site", show_default=True, help="The site.")
 @click.option("--strict", is_flag=True, help="Fail if data is absent or a submission is refused.")
@@ -39,6 +40,7 @@ def command() -> None:
 @options.force
 @options.data_dir
 def build(
+    task: Task | None,
     submissions: Path | None,
     output: Path,
     strict: bool,
@@ -53,9 +55,9 @@ def build(
       rocsumm leaderboard build --submissions submissions --output site
     """
     built = build_site(
-        submissions,
+        _existing(submissions, task),
         output,
-        BenchmarkCache(data_dir),
+        BenchmarkCache(data_dir, task),
         strict=strict,
         repository=repository,
         force=force,
@@ -69,21 +71,27 @@ def build(
 
 @command.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
+@options.only_task
 @_submissions
 @options.data_dir
 @options.format
 def table(
-    names: tuple[str, ...], submissions: Path | None, data_dir: Path | None, format: str
+    names: tuple[str, ...],
+    task: Task | None,
+    submissions: Path | None,
+    data_dir: Path | None,
+    format: str,
 ) -> None:
     """Print rescored systems beside the papers' figures for them.
 
-    A NAME is a built-in system or a submission's folder. By default, all that a paper reports.
+    A NAME is a built-in system or a submission's folder. By default, all that a paper reports,
+    or on your own task all.
 
     \b
     Example:
       rocsumm leaderboard table extract_1 human_average --format markdown
     """
-    benchmarks = BenchmarkCache(data_dir)
+    benchmarks, submissions = BenchmarkCache(data_dir, task), _existing(submissions, task)
     review = review_all(submissions, benchmarks) if submissions else Review()
     sections = make_sections(review.entries, benchmarks, fetch=False)
     warn(f"left out: {problem}" for problem in review.problems)
@@ -91,3 +99,9 @@ def table(
     if not (tables := papers_tables([b for section in sections for b in section.boards], names)):
         raise DataError("no benchmark's data is on disk; run `rocsumm data fetch`")
     show(*tables, format=format)
+
+
+def _existing(given: Path | None, task: Task | None) -> Path | None:
+    """With no entries yet, the board has the baselines alone."""
+    folder = options.submissions_folder(given, task)
+    return folder if given or folder.exists() else None

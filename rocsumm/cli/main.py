@@ -1,5 +1,7 @@
 """The `rocsumm` command."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Iterable
@@ -10,7 +12,7 @@ import click
 
 from rocsumm import __version__
 from rocsumm.atomic import protecting_inputs
-from rocsumm.cli.output import complain
+from rocsumm.cli.output import complain, showing_data_warnings
 from rocsumm.errors import CheckFailed, RocsummError
 
 # Each module is imported only when its command is called, or listed in the help.
@@ -18,9 +20,11 @@ COMMANDS = {
     "evaluate": "evaluate",
     "baselines": "baselines",
     "compare": "compare",
+    "table": "table",
     "novelty": "novelty",
     "human-eval": "human_eval",
     "data": "data",
+    "task": "task",
     "submit": "submit",
     "submissions": "submissions",
     "leaderboard": "leaderboard",
@@ -29,6 +33,7 @@ COMMANDS = {
     "completion": "completion",
 }
 FAILED_CHECK, BAD_INPUT = 1, 2
+atexit.register(gc.freeze)  # spares the last collection, of objects that all end anyway
 
 
 def _added() -> Iterable[Any]:
@@ -49,8 +54,10 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A split is many small objects in no cycle, and looking for one takes a fifth of a run.
+        gc.set_threshold(50_000)
         try:
-            with protecting_inputs():
+            with protecting_inputs(), showing_data_warnings():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when `head` has read enough

@@ -6,13 +6,13 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.evaluation.abstraction import REFERENCES, Abstraction, abstraction, abstraction_table
-from rocsumm.evaluation.benchmark import Benchmark, check_standard_input, system_names
 from rocsumm.evaluation.warnings import prediction_warnings
+from rocsumm.systems.lookup import open_systems
 from rocsumm.systems.published import cited_overlap
 
 
 @click.command("novelty")
-@click.argument("files", metavar="FILE...", type=options.SOURCE, nargs=-1)
+@click.argument("files", metavar="SYSTEM...", type=options.SOURCE, nargs=-1)
 @options.data
 @options.reading
 @click.option("--plot", type=options.FILE, help="Draw n-gram overlap: a .png, .svg or .pdf file.")
@@ -26,17 +26,17 @@ def command(
     Example:
       rocsumm novelty mine.jsonl --task cnndm --plot overlap.png
     """
-    check_standard_input(*files, given["references"])
-    benchmark = Benchmark.open(**given, tell=note)
-    split, systems = benchmark.split, {}
+    benchmark, found = open_systems(files, taken=[REFERENCES], tell=note, **given)
+    split, systems = benchmark.split, dict[str, list[str]]()
     warn(split.warnings)
-    for name, file in system_names(files, taken=[REFERENCES]).items():
-        predictions = benchmark.read(file)
-        systems[name] = list(predictions.texts.values())
-        warn(prediction_warnings(predictions, systems[name], split, clipping=False), about=name)
+    for name, system in found.items():
+        for predictions in system.read(benchmark):
+            texts = list(predictions.texts.values())
+            systems.setdefault(name, []).extend(texts)
+            warn(prediction_warnings(predictions, texts, split, clipping=False), about=name)
     rows = abstraction(systems, split, benchmark.protocol)
     if plot:
-        _draw(rows, cited_overlap(split), plot)
+        _draw(rows, cited_overlap(benchmark.task, split), plot)
     if as_json:
         about = {"task": split.task, "split": split.name, "n": len(split.ids)}
         described = {name: row.to_dict() for name, row in rows.items()}

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from rocsumm.reporting.tables import FORMATS
-from rocsumm.tasks import TASKS, Task
+from rocsumm.tasks import TASKS, Task, get_task
 from rocsumm.tasks.protocol import CONVENTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -15,6 +15,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 SOURCE = click.Path(allow_dash=True, readable=False)  # the reader explains what is wrong with it
+
+
+class _TaskType(click.Choice[str]):
+    """A built-in task's name, or a folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return get_task(value.lower() if str(value).lower() in TASKS else value)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return f"[{'|'.join(TASKS)}|DIR]"
+
+
+TASK = _TaskType(list(TASKS))
 
 
 def group(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -30,8 +43,8 @@ def completing(names: Callable[[Task], Iterable[str]]) -> Callable[..., list[str
     """Tab completion from what the chosen task has."""
 
     def complete(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-        tasks = [TASKS[name]] if (name := context.params.get("task")) else TASKS.values()
-        known = dict.fromkeys(name for task in tasks for name in names(task))
+        tasks = [chosen] if (chosen := context.params.get("task")) else TASKS.values()
+        known = dict.fromkeys(name for one in tasks for name in names(one))
         return [name for name in known if name.startswith(start)]
 
     return complete
@@ -39,10 +52,10 @@ def completing(names: Callable[[Task], Iterable[str]]) -> Callable[..., list[str
 
 task = click.option(
     "--task",
-    type=click.Choice(list(TASKS), case_sensitive=False),
+    type=TASK,
     default="rocsumm",
     show_default=True,
-    help="The benchmark. `sample` is a small model-written stand-in.",
+    help="The benchmark, or your own task's folder. `sample` is a small model-written stand-in.",
 )
 split = click.option(
     "--split",
@@ -59,6 +72,16 @@ data_dir = click.option(
     help="Look for data here, before ROCSUMM_DATA and the cache.",
 )
 data = group(task, split, data_dir)
+
+only_task = click.option(
+    "--task", type=TASK, help="Only this task, or your own task's folder.  [default: all built in]"
+)
+
+
+def submissions_folder(given: Path | None, task: Task | None) -> Path:
+    """A user's own task keeps its entries with it."""
+    return given or (task.folder if task and task.folder else Path()) / "submissions"
+
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 format = click.option(
@@ -86,6 +109,19 @@ scoring = group(
         help="`reference` is Google's rouge-score. The scores are the same.",
     ),
 )
+
+
+def _metric_names(task: Task) -> list[str]:
+    from rocsumm.metrics.registry import metric_names
+
+    return [*task.protocol.metrics, *metric_names()]
+
+
+def metrics(help: str) -> Callable[[F], F]:
+    complete = completing(_metric_names)
+    return click.option("--metric", "metrics", multiple=True, shell_complete=complete, help=help)
+
+
 seed = click.option(
     "--seed",
     type=click.IntRange(0, 2**32 - 1),
@@ -124,7 +160,7 @@ fields = group(
 def _files(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> object:
     if not paths:
         return None
-    from rocsumm.inputs.references import Files
+    from rocsumm.inputs.formats import Files
 
     return Files(paths)
 

@@ -1,11 +1,14 @@
 """Results go to standard output, and everything else to standard error."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from rocsumm.errors import DataWarning
 from rocsumm.reporting import escaping
 from rocsumm.reporting.tables import Table
 
@@ -20,6 +23,24 @@ def complain(kind: str, message: str) -> None:
 def warn(messages: Iterable[str], about: str = "") -> None:
     for message in messages:
         complain("warning", f"{about}: {message}" if about else message)
+
+
+@contextmanager
+def showing_data_warnings() -> Iterator[None]:
+    """Print each `DataWarning` once, as our other warnings are printed."""
+    said, usual = set(), warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *rest: Any, **more: Any) -> None:
+        if category is not DataWarning:
+            usual(message, category, *rest, **more)
+        elif str(message) not in said:
+            said.add(str(message))
+            complain("warning", str(message))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", DataWarning)
+        warnings.showwarning = show
+        yield
 
 
 def warn_about(results: Mapping[str, "Result"], said: Collection[str] = ()) -> None:

@@ -8,6 +8,8 @@ from rocsumm.board.check_report import check as check_submissions
 from rocsumm.cli import options
 from rocsumm.cli.output import complain, note, show, show_json, warn
 from rocsumm.errors import DataError
+from rocsumm.tasks import Task, get_task
+from rocsumm.tasks.custom import SETTINGS
 
 
 @click.group("submissions")
@@ -21,7 +23,8 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="submissions")
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), required=False)
+@options.only_task
 @click.option(
     "--base", type=options.FOLDER, help="List only entries that differ from this folder's."
 )
@@ -29,7 +32,8 @@ def command() -> None:
 @options.data_dir
 @options.output
 def check(
-    folder: Path,
+    folder: Path | None,
+    task: Task | None,
     base: Path | None,
     summary: Path | None,
     data_dir: Path | None,
@@ -44,7 +48,10 @@ def check(
     Example:
       rocsumm submissions check submissions --summary report.md
     """
-    report = check_submissions(folder, BenchmarkCache(data_dir), base)
+    folder = options.submissions_folder(folder, task)
+    if task is None and (folder.parent / SETTINGS).is_file():
+        task = get_task(folder.parent)
+    report = check_submissions(folder, BenchmarkCache(data_dir, task), base)
     if summary:
         append_text(summary, report.to_markdown())
     if as_json:

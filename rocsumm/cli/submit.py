@@ -11,7 +11,7 @@ from rocsumm.errors import DataError, InputError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import result_table
 from rocsumm.systems.submission import METADATA, SubmittedRun
-from rocsumm.tasks import TASKS, Task, get_task
+from rocsumm.tasks import TASKS, Task
 from rocsumm.tasks.subsets import draw
 from rocsumm.tasks.task import LOW_RESOURCE
 
@@ -42,7 +42,7 @@ _QUESTIONS: dict[str, tuple[str, _Kind]] = {
     metavar="N",
     help="The run's seed. In the low-resource track it names the subset, and must be given.",
 )
-@click.option("--budget", help="The CNN/DailyMail training budget, such as 1%.")
+@click.option("--budget", help="The training budget, such as 1% or 100.")
 @click.option("--fingerprint", help="The subset's, if the training split is not on this machine.")
 @click.option("--partial", is_flag=True, help="It was trained on a partial copy of the corpus.")
 @click.option("--author", "authors", multiple=True, help="Repeat it for each author.")
@@ -54,7 +54,9 @@ _QUESTIONS: dict[str, tuple[str, _Kind]] = {
     )
 )
 @click.option(
-    "--submissions", type=options.FOLDER, default="submissions", show_default=True, help="The root."
+    "--submissions",
+    type=options.FOLDER,
+    help="The root.  [default: submissions, here or in the task's folder]",
 )
 @click.option("--add", is_flag=True, help="Add a seed, budget or split to an existing entry.")
 @click.option(
@@ -72,9 +74,11 @@ def command(file: str, add: bool, force: bool, as_json: bool, **given: Any) -> N
       rocsumm submit preds.jsonl --name my-lm --task cnndm \\
           --track low-resource --budget 1% --seed 0
     """
-    task, benchmarks = get_task(given["task"]), BenchmarkCache(given["data_dir"])
+    task, benchmarks = given["task"], BenchmarkCache(given["data_dir"], given["task"])
     name = given["name"] or _needed("--name", click.STRING, file)
-    folder = locate(given["submissions"], task, name, replacing=add or force)
+    folder = locate(
+        options.submissions_folder(given["submissions"], task), task, name, replacing=add or force
+    )
     track = given["track"] or stored_fields(folder).get("track")
     track = track or _needed("--track", click.Choice(task.tracks), file)
     reading = ("task", "split", "data_dir", "text_field", "id_field", "strip_markers")
@@ -96,7 +100,8 @@ def command(file: str, add: bool, force: bool, as_json: bool, **given: Any) -> N
         show_json({**result.to_dict(), "folder": str(folder.path)})
     else:
         show(result_table(result))
-    note(f"\nWrote {folder.path}. Complete its {METADATA}, commit it, and open a pull request.")
+    then = "and build the board" if task.folder else "commit it, and open a pull request"
+    note(f"\nWrote {folder.path}. Complete its {METADATA}, {then}.")
     if absent := [key for key in _QUESTIONS if getattr(submitted.submission, key) in ("", None)]:
         note(f"Not declared yet: {', '.join(absent)}.")
 

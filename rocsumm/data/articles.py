@@ -40,7 +40,7 @@ def _rows(files: Sequence[Path], columns: Sequence[str]) -> Iterator[tuple[str, 
         with _opened(path) as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
                 for row in zip(*(batch[name].to_pylist() for name in columns), strict=True):
-                    if not all(type(cell) is str for cell in row):
+                    if set(map(type, row)) != {str}:
                         raise DataError(f"{path}: a value of {quote(row[0])} is null or not text")
                     if row[0] in seen:
                         raise DataError(f"{path}: the id {quote(row[0])} is in this split twice")

@@ -1,11 +1,12 @@
 """Where data is looked for: `--data-dir`, then ROCSUMM_DATA, then the cache."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocsumm.atomic import protect
-from rocsumm.errors import DataError
+from rocsumm.errors import DataError, DataWarning
 
 DataDir = str | os.PathLike[str] | None
 
@@ -16,6 +17,8 @@ class Locations:
     """The user's own folders, first choice first."""
     cache: Path
     offline: bool
+    named: bool = False
+    """Whether the first folder was given to this command, and not by the environment."""
 
     @classmethod
     def from_environment(cls, data_dir: DataDir = None) -> "Locations":
@@ -27,6 +30,7 @@ class Locations:
             folders=tuple(Path(folder).expanduser() for folder in named if folder),
             cache=_cache_folder(),
             offline=offline not in ("", "0", "false", "no", "off"),
+            named=data_dir is not None,
         )
 
     def candidates(self, corpus: str) -> list[Path]:
@@ -40,8 +44,15 @@ class Locations:
             for pattern in patterns:
                 if files := sorted(path for path in folder.glob(pattern) if path.is_file()):
                     protect(*files)
+                    self.note_source(corpus, folder)
                     return files
         return []
+
+    def note_source(self, corpus: str, folder: Path) -> None:
+        """Warn if a folder was named for the data, and the corpus comes from another."""
+        if self.named and not folder.is_relative_to(self.folders[0]):
+            message = f"{self.folders[0]} does not hold {corpus}, so it comes from {folder}."
+            warnings.warn(message, DataWarning, stacklevel=2)
 
     def searched(self, corpus: str) -> str:
         folders = (*self.folders, self.cache / corpus)

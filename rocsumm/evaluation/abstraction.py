@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import cycle
 
 from rocsumm.documents import Split
 from rocsumm.errors import InputError
@@ -30,13 +31,16 @@ class Abstraction:
 def abstraction(
     systems: Mapping[str, Sequence[str]], split: Split, protocol: Protocol
 ) -> dict[str, Abstraction]:
-    """Each system's summaries are in the split's order. The last row is the references'."""
+    """Each system's summaries are in the split's order, seed after seed.
+
+    The last row is the references'.
+    """
     sources = [example.text for example in split.examples]
     if not any(sources):
         raise InputError("novelty needs the sources: add a field `text` to the references")
     human = [(text, example.text) for example in split.examples for text in example.references]
     names = name_lexicon(sorted([*sources, *(text for text, _ in human)]))
-    rows = {name: list(zip(texts, sources, strict=True)) for name, texts in systems.items()}
+    rows = {name: list(zip(texts, cycle(sources))) for name, texts in systems.items()}
     clips = protocol.clip_words
     return {
         name: Abstraction(

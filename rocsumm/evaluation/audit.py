@@ -7,9 +7,10 @@ from statistics import fmean
 from rocsumm.documents import Document, Example
 from rocsumm.evaluation.boilerplate import as_single_words, preamble
 from rocsumm.inputs.markers import without_markers, without_tags
+from rocsumm.metrics.novelty import searchable
 from rocsumm.metrics.rouge import PairScores, Rouge
 from rocsumm.tasks import Protocol
-from rocsumm.tokens import tokens
+from rocsumm.tokens import spaced, tokens
 
 FLAGS = {
     "fused_tokens": "words joined without spaces carry the score past the word limit",
@@ -21,6 +22,7 @@ FLAGS = {
 
 def audit(
     predictions: Sequence[str],
+    clipped: Sequence[str],
     examples: Sequence[Example],
     scores: PairScores,
     protocol: Protocol,
@@ -32,14 +34,16 @@ def audit(
     near = scores.highest(f"{longest_common}.f1") >= 90 - 1e-9
     raised = {"matches_references": near.mean() > 0.1}
     if limit := protocol.clip_words:
-        clipped = list(map(protocol.clip, predictions))
-        copies = [_runs_on(tokens(t), e.document) for t, e in zip(clipped, examples, strict=True)]
+        copies = [_runs_on(t, e.document) for t, e in zip(clipped, examples, strict=True)]
         # Markers and preambles have warnings of their own, and are not these tricks.
         spoken = list(map(as_single_words, clipped))
-        bare = [protocol.clip(_bare(text)) for text in predictions]
+        bare = [
+            kept if (own := _bare(text)) == text else protocol.clip(own)
+            for text, kept in zip(predictions, clipped, strict=True)
+        ]
         raised["fused_tokens"] = _fused_gain(spoken, examples, scores, limit, rouge) > 1.0
         raised["run_on_copy"] = fmean(copies) > 0.5
-        raised["word_list"] = _neighbour_jaccard(list(map(tokens, bare))) > 0.5
+        raised["word_list"] = _neighbour_jaccard(list(map(bytes.split, map(spaced, bare)))) > 0.5
     return tuple(flag for flag in FLAGS if raised.get(flag))
 
 
@@ -52,7 +56,7 @@ def _fused_gain(
     texts: Sequence[str], examples: Sequence[Example], scores: PairScores, limit: int, rouge: Rouge
 ) -> float:
     """The ROUGE-1 recall that comes from tokens past the word limit, or inside markers."""
-    long = [index for index, text in enumerate(texts) if len(tokens(text)) > limit]
+    long = [index for index, text in enumerate(texts) if len(spaced(text).split()) > limit]
     if not long:
         return 0.0
     cut = rouge.score_each(
@@ -64,13 +68,13 @@ def _fused_gain(
     )
 
 
-def _runs_on(words: list[str], document: Document) -> bool:
-    def within(text: str) -> bool:
-        return f" {' '.join(words)} " in f" {' '.join(tokens(text))} "
+def _runs_on(text: str, document: Document) -> bool:
+    """Whether it is one run of the document's tokens, and crosses a sentence border."""
+    run = searchable(text)
+    copied = bool(run.strip()) and run in searchable(document.text)
+    return copied and not any(run in searchable(one) for one in document.sentences)
 
-    return bool(words) and within(document.text) and not any(map(within, document.sentences))
 
-
-def _neighbour_jaccard(words: Sequence[list[str]]) -> float:
+def _neighbour_jaccard(words: Sequence[list[bytes]]) -> float:
     shares = [len(a & b) / max(len(a | b), 1) for a, b in pairwise(map(set, words))]
     return fmean(shares) if shares else 0.0

@@ -1,12 +1,9 @@
 """A split, with the rules for reading and scoring predictions on it."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,16 +14,18 @@ from rocsumm.errors import InputError
 from rocsumm.evaluation.audit import audit
 from rocsumm.evaluation.result import Result
 from rocsumm.evaluation.warnings import prediction_warnings
-from rocsumm.inputs.formats import is_standard_input
+from rocsumm.inputs.formats import Files, is_standard_input
 from rocsumm.inputs.predictions import Predictions, read_predictions
 from rocsumm.inputs.reading import Reading
-from rocsumm.inputs.references import Files, read_references
 from rocsumm.metrics.length import lengths_of
-from rocsumm.metrics.novelty import novelty
+from rocsumm.metrics.metric import Column, Metric, Scores, checked_scores, describe
+from rocsumm.metrics.novelty import novelty, novelty_and_clipped
+from rocsumm.metrics.registry import choose_metrics
 from rocsumm.metrics.rouge import Rouge
 from rocsumm.reporting.formatting import quote
-from rocsumm.tasks import Protocol, get_task
-from rocsumm.tasks.id_hints import origin_of, smaller_split
+from rocsumm.stats.intervals import Floats
+from rocsumm.tasks import Protocol, TaskArgument, get_task
+from rocsumm.tasks.id_hints import origin_of, own_origin, smaller_split
 from rocsumm.tasks.task import Task
 
 
@@ -41,25 +40,36 @@ class Benchmark:
     data_dir: DataDir = None
     tell: Callable[[str], None] = lambda account: None
     """Hears what was read from each file."""
+    metrics: tuple[Metric, ...] = ()
+    """Those that are computed beside ROUGE."""
+    asked: tuple[str, ...] = ()
+    """The columns that the user asked to see."""
 
     @classmethod
     def open(
         cls,
         *,
-        task: str = "rocsumm",
+        task: TaskArgument = "rocsumm",
         split: str = "test",
         references: object = None,
         data_dir: DataDir = None,
         convention: str = "rouge-score",
         engine: str = "fast",
         novelty: bool = True,
+        sources: bool = False,
+        metrics: str | Metric | Sequence[str | Metric] = (),
         reference_field: str | Sequence[str] | None = None,
         tell: Callable[[str], None] = lambda account: None,
         **options: Any,
     ) -> "Benchmark":
-        """Takes the keyword arguments of `rocsumm.evaluate`. `options` are fields of `Reading`."""
+        """Takes the keyword arguments of `rocsumm.evaluate`. `options` are fields of `Reading`.
+
+        With `sources`, the documents' texts are loaded even if no metric needs them.
+        """
         chosen = get_task(task)
         protocol = chosen.protocol.by_convention(convention)
+        wanted = [metrics] if isinstance(metrics, str | Metric | type) else metrics
+        added, asked = choose_metrics(wanted, protocol)
         named = (reference_field,) if isinstance(reference_field, str) else reference_field or ()
         reading = Reading(reference_fields=tuple(named), **options)
         if references is None:
@@ -68,13 +78,29 @@ class Benchmark:
                     "--reference-field and --source-field name fields of --references. If the "
                     "predictions' file holds them, give it there too"
                 )
-            locations = Locations.from_environment(data_dir)
-            data = chosen.load(chosen.scored_split(split), locations, sources=novelty)
+            locations, needed = (
+                Locations.from_environment(data_dir),
+                sources or novelty or bool(added),
+            )
+            data = chosen.load(chosen.scored_split(split), locations, sources=needed)
         else:
+            from rocsumm.inputs.references import read_references
+
             data, accounts = read_references(references, task=chosen.name, reading=reading)
             for account in accounts:
                 tell(account)
-        return cls(chosen, data, protocol, reading, engine, novelty, data_dir, tell)
+        return cls(
+            chosen,
+            data,
+            protocol,
+            reading,
+            engine,
+            novelty,
+            data_dir,
+            tell,
+            tuple(added),
+            tuple(asked),
+        )
 
     @cached_property
     def rouge(self) -> Rouge:
@@ -90,6 +116,31 @@ class Benchmark:
             f"task:{split.task}|split:{split.name}|data:{split.fingerprint}|"
             f"protocol:{self.protocol.version}|clip:{clipping}|{self.rouge.signature}"
         )
+
+    @cached_property
+    def added_columns(self) -> dict[str, Column]:
+        return {name: one for metric in self.metrics for name, one in describe(metric).items()}
+
+    def added_scores(
+        self,
+        predictions: Sequence[str],
+        references: Sequence[Sequence[str]],
+        sources: Sequence[str],
+    ) -> Scores:
+        """By every metric but ROUGE."""
+        scores: dict[str, Floats] = {}
+        for metric in self.metrics:
+            if metric.needs_sources:
+                self.require_sources(f"the metric {metric.name}")
+            scores |= checked_scores(metric, list(predictions), list(references), list(sources))
+        return scores
+
+    def require_sources(self, what: str) -> None:
+        if empty := next((e.id for e in self.split.examples if not e.text), None):
+            raise InputError(
+                f"{what} needs each document's source, and {quote(empty)} has none. Name the field "
+                "of --references that holds it with --source-field"
+            )
 
     def only(self, ids: Sequence[str]) -> "Benchmark":
         """These documents, in this order. The signature shows that it is not the whole split."""
@@ -110,7 +161,7 @@ class Benchmark:
             split=self.split,
             reading=replace(self.reading, **changes),
             origin=self._origin,
-            smaller=lambda ids: smaller_split(ids, self.split),
+            smaller=lambda ids: smaller_split(ids, self.task),
         )
         self.tell(predictions.account)
         return predictions
@@ -122,6 +173,8 @@ class Benchmark:
             )
         if self.split.name == "custom":
             return ""
+        if self.task.folder:
+            return own_origin(ids, self.task, self.split)
         return origin_of(ids, self.split, Locations.from_environment(self.data_dir))
 
     def evaluate(self, source: object) -> Result:
@@ -131,7 +184,7 @@ class Benchmark:
         split, protocol = self.split, self.protocol
         texts = [predictions.texts[id] for id in split.ids]
         clipped = list(map(protocol.clip, texts))
-        sources = [example.text if self.novelty else "" for example in split.examples]
+        sources = [example.text for example in split.examples]
         # The fast engine lets go of the interpreter, so the diagnostics can run beside it.
         with ThreadPoolExecutor(1) as pool:
             scoring = pool.submit(self.rouge.score_each, clipped, split.references)
@@ -139,11 +192,16 @@ class Benchmark:
             warnings = prediction_warnings(
                 predictions, clipped, split, clipping=bool(protocol.clip_words)
             )
-            shares = clipped_shares = novelty(zip(texts, sources, strict=True))
-            if clipped != texts:
-                clipped_shares = novelty(zip(clipped, sources, strict=True))
+            shares = clipped_shares = None
+            if self.novelty and protocol.clip_words:
+                shares, clipped_shares = novelty_and_clipped(texts, clipped, sources)
+            elif self.novelty:
+                shares = novelty(zip(texts, sources, strict=True))
             pairs = scoring.result()
-        scores = self.rouge.combine(pairs)
+        scores = {
+            **self.rouge.combine(pairs),
+            **self.added_scores(clipped, split.references, sources),
+        }
         return Result(
             task=split.task,
             split=split.name,
@@ -154,10 +212,11 @@ class Benchmark:
             clipped=tuple(clipped),
             values=np.stack(list(scores.values()), axis=1),
             columns=tuple(scores),
+            added=self.added_columns,
             lengths=lengths,
             novelty=shares,
-            clipped_novelty=clipped_shares if protocol.clip_words else None,
-            flags=audit(texts, split.examples, pairs, protocol, self.rouge),
+            clipped_novelty=clipped_shares,
+            flags=audit(texts, clipped, split.examples, pairs, protocol, self.rouge),
             warnings=split.warnings + warnings,
         )
 
@@ -168,17 +227,3 @@ def check_standard_input(*sources: object) -> None:
     ]
     if sum(map(is_standard_input, each)) > 1:
         raise InputError("standard input can stand for one of two files, not both")
-
-
-def system_names(files: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
-    """A distinct name for each file: its stem where that is enough, else its path."""
-    extensions = r"(\.(jsonl?|[ct]sv|txt|parquet))?(\.gz)?$"
-    stems = [re.sub(extensions, "", Path(file).name, flags=re.IGNORECASE) for file in files]
-    uses = Counter([*stems, *taken])
-    names: dict[str, str] = {}
-    for stem, file in zip(stems, files, strict=True):
-        name = stem if stem and uses[stem] == 1 else file
-        while name in names or name in taken:
-            name += "'"
-        names[name] = file
-    return names

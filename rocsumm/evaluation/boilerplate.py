@@ -47,7 +47,10 @@ def boilerplate_warnings(texts: Sequence[str], split: Split) -> Iterator[str]:
             f"{quote(ids[row])} does: {quote(texts[row], 60)}. They were scored as given. Keep "
             "only what the model wrote after the prompt."
         )
-    labels = [found[0] if (found := _LABEL.match(text)) else "" for text in texts]
+    labels = [  # one that the source has too is a speaker's name
+        found[0] if ":" in text and (found := _LABEL.match(text)) and found[0] not in source else ""
+        for text, source in zip(texts, sources, strict=True)
+    ]
     shared = {label for label, n in Counter(labels).items() if n >= max(3, _SHARED * len(texts))}
     openings = {
         row: opening

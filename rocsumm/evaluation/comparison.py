@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rocsumm.errors import InputError
-from rocsumm.evaluation.result import Result
-from rocsumm.metrics.rouge import label
+from rocsumm.errors import InputError, blame
+from rocsumm.evaluation.result import Result, heading, signature_notes
 from rocsumm.reporting.formatting import shorten
 from rocsumm.reporting.tables import Cell, Formatted, Table, interval_cell, p_cell
-from rocsumm.stats.intervals import bootstrap_intervals
+from rocsumm.stats.intervals import Floats, bootstrap_intervals
 from rocsumm.stats.paired import PERMUTATIONS, TIE, binomial_p, holm, outcomes, permutation_p
-from rocsumm.tasks.protocol import find_column
+from rocsumm.tasks.protocol import find_columns
 
 
 @dataclass(frozen=True)
@@ -62,8 +61,8 @@ def compare(
 ) -> list[Comparison]:
     """Test the first system against each other one, or with `all_pairs` every two.
 
-    `metrics` defaults to the task's headline. `examples` is how many of the documents that
-    differ most to keep.
+    `metrics` defaults to the task's headline, and every added metric. `examples` is how many of
+    the documents that differ most to keep.
     """
     if len(results) < 2:
         raise InputError("a comparison needs two systems or more")
@@ -74,11 +73,14 @@ def compare(
                 f"{first} and {name} were not scored alike:\n"
                 f"  {results[first].signature}\n  {results[name].signature}"
             )
-    headline, columns = results[first].protocol.headline, results[first].columns
+    shared = [
+        name for name in results[first].added if all(name in r.added for r in results.values())
+    ]
+    headline, columns = (*results[first].protocol.headline, *shared), results[first].columns
     wanted = [metrics] if isinstance(metrics, str) else metrics or headline
     pairs = list(combinations(results, 2)) if all_pairs else [(first, name) for name in others]
     comparisons = []
-    for metric in dict.fromkeys(find_column(name, columns) for name in wanted):
+    for metric in dict.fromkeys(one for name in wanted for one in find_columns(name, columns)):
         family = [_compare(results, a, b, metric, examples, seed) for a, b in pairs]
         permutation = holm([one.p_permutation for one in family]).tolist()
         binomial = holm([one.p_binomial for one in family]).tolist()
@@ -89,11 +91,19 @@ def compare(
     return comparisons
 
 
+def paired_differences(a: Result, b: Result, metric: str) -> Floats:
+    """a minus b on each document, in the order of their ids."""
+    if metric in a.added and a.added[metric] != b.added.get(metric):
+        raise InputError(f"they were not both scored by {a.added[metric].signature}")
+    return a.per_example(metric)[a.by_id] - b.per_example(metric)[b.by_id]
+
+
 def _compare(
     results: Mapping[str, Result], a: str, b: str, metric: str, examples: int, seed: int
 ) -> Comparison:
     left, right = results[a], results[b]
-    differences = left.per_example(metric)[left.by_id] - right.per_example(metric)[right.by_id]
+    with blame(f"{a} and {b}"):
+        differences = paired_differences(left, right, metric)
     [[low, high]] = bootstrap_intervals(differences[:, None], seed=seed).tolist()
     wins, ties, losses = outcomes(differences)
     permutation, binomial = permutation_p(differences, seed=seed), binomial_p(wins, losses)
@@ -126,11 +136,16 @@ def _compare(
     )
 
 
-def comparison_table(comparisons: Sequence[Comparison], title: str, signature: str) -> Table:
+def comparison_table(comparisons: Sequence[Comparison], result: Result) -> Table:
     several = len({(one.a, one.b) for one in comparisons}) > 1
     rows: list[list[Cell]] = [
         [
-            *(one.a, one.b, label(one.metric, short=True), Formatted(f"{one.difference:+z.2f}")),
+            *(
+                one.a,
+                one.b,
+                result.label(one.metric, short=True),
+                Formatted(f"{one.difference:+z.2f}"),
+            ),
             *(interval_cell(one.interval), p_cell(one.p_permutation_holm)),
             *(one.wins, one.ties, one.losses, p_cell(one.p_binomial_holm)),
             *(one.score_a, one.score_b),
@@ -140,22 +155,28 @@ def comparison_table(comparisons: Sequence[Comparison], title: str, signature: s
     holm_mark = ", Holm" if several else ""
     columns = ["A", "B", "Metric", "A - B", "95% interval", f"p (permutation{holm_mark})"]
     notes = [f"The permutation test cannot go below {1 / (PERMUTATIONS + 1):g} before correction."]
+    if any(
+        not result.added[c.metric].higher_is_better for c in comparisons if c.metric in result.added
+    ):
+        notes.append("A win is a higher value, whether or not that is better.")
     if several:
         notes.append("Holm's correction is over the pairs of each metric.")
     return Table(
         [*columns, "Wins", "Ties", "Losses", f"p (binomial{holm_mark})", "Score A", "Score B"],
         rows,
-        title,
-        [*notes, f"Signature: {signature}"],
+        heading(result),
+        [*notes, *signature_notes(result)],
     )
 
 
-def gap_table(comparison: Comparison) -> Table:
+def gap_table(comparison: Comparison, result: Result) -> Table:
     rows: list[list[Cell]] = []
     for gap in comparison.examples:
         rows.append(
             [gap.id, Formatted(f"{gap.difference:+.2f}"), comparison.a, shorten(gap.a, 140)]
         )
         rows.append(["", Formatted(""), comparison.b, shorten(gap.b, 140)])
-    title = f"Where {comparison.a} and {comparison.b} differ most in {label(comparison.metric)}"
+    title = (
+        f"Where {comparison.a} and {comparison.b} differ most in {result.label(comparison.metric)}"
+    )
     return Table(["Id", "A - B", "System", "Summary"], rows, title)

@@ -1,7 +1,7 @@
 """Per-example scores with their diagnostics. Every reported figure derives from these."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +10,7 @@ import numpy as np
 
 from rocsumm.evaluation.audit import FLAGS
 from rocsumm.metrics.length import word_count
+from rocsumm.metrics.metric import Column
 from rocsumm.metrics.novelty import Novelty, novelty_json
 from rocsumm.metrics.rouge import MEASURE_LABELS, label
 from rocsumm.reporting.formatting import count
@@ -45,6 +46,8 @@ class Result:
     warnings: tuple[str, ...] = ()
     columns: tuple[str, ...] = field(default=(), kw_only=True)
     """The name of each column of `values`. By default, the protocol's metrics."""
+    added: Mapping[str, Column] = field(default_factory=dict, kw_only=True)
+    """The columns of other metrics than ROUGE."""
 
     def __post_init__(self) -> None:
         vars(self)["columns"] = self.columns or self.protocol.metrics
@@ -57,6 +60,11 @@ class Result:
     def by_id(self) -> list[int]:
         """Row numbers in the order of their ids. Statistics use it to ignore a copy's order."""
         return sorted(range(self.n), key=self.ids.__getitem__)
+
+    def label(self, metric: str, short: bool = False) -> str:
+        """A column's heading."""
+        name = self.columns[self._column(metric)]
+        return self.added[name].label if name in self.added else label(name, short)
 
     def per_example(self, metric: str) -> Floats:
         """One metric for each of `ids`."""
@@ -72,11 +80,11 @@ class Result:
 
     @property
     def scores(self) -> dict[str, dict[str, float]]:
-        return self._nested(self._means.tolist())
+        return nested(self.columns, self._means.tolist())
 
     @property
     def intervals(self) -> dict[str, dict[str, list[float]]]:
-        return self._nested(self._intervals.tolist())
+        return nested(self.columns, self._intervals.tolist())
 
     @property
     def length(self) -> dict[str, float]:
@@ -94,6 +102,7 @@ class Result:
             "split": self.split,
             "n": self.n,
             "signature": self.signature,
+            **({"added": {k: asdict(v) for k, v in self.added.items()}} if self.added else {}),
             "scores": self.scores,
             "intervals": self.intervals,
             "length": self.length,
@@ -143,18 +152,26 @@ class Result:
     def _column(self, metric: str) -> int:
         return self.columns.index(find_column(metric, self.columns))
 
-    def _nested(self, values: Sequence[T]) -> dict[str, dict[str, T]]:
-        nested: dict[str, dict[str, T]] = {}
-        for metric, value in zip(self.columns, values, strict=True):
-            variant, measure = metric.split(".")
-            nested.setdefault(variant, {})[measure] = value
-        return nested
+
+def nested(columns: Iterable[str], values: Iterable[T]) -> dict[str, dict[str, T]]:
+    """`rouge1.recall` goes under `["rouge1"]["recall"]`."""
+    groups: dict[str, dict[str, T]] = {}
+    for column, value in zip(columns, values, strict=True):
+        group, measure = column.split(".")
+        groups.setdefault(group, {})[measure] = value
+    return groups
+
+
+def signature_notes(result: Result) -> list[str]:
+    added = dict.fromkeys(column.signature for column in result.added.values())
+    return [f"Signature: {signature}" for signature in (result.signature, *added)]
 
 
 def heading(result: Result) -> str:
     if result.split == "custom":
         return f"Your references, by the {result.task} protocol: {count(result.n, 'document')}"
-    return f"{TASKS[result.task].title} {result.split}: {count(result.n, 'document')}"
+    title = TASKS[result.task].title if result.task in TASKS else result.task
+    return f"{title} {result.split}: {count(result.n, 'document')}"
 
 
 def shown_novelty(result: Result) -> Novelty | None:
@@ -164,7 +181,7 @@ def shown_novelty(result: Result) -> Novelty | None:
 
 def shown_metrics(result: Result) -> tuple[str, ...]:
     """The headline, and always an F1 beside it, since recall alone is easy to game."""
-    return tuple(dict.fromkeys((*result.protocol.headline, "rouge1.f1")))
+    return tuple(dict.fromkeys((*result.protocol.headline, "rouge1.f1", *result.added)))
 
 
 def result_table(result: Result) -> Table:
@@ -178,6 +195,10 @@ def result_table(result: Result) -> Table:
             *(result.score(f"{variant}.{other}") for other in others),
         ]
         for variant in result.protocol.variants
+    ]
+    rows += [
+        [column.label, result.score(name), interval_cell(result.interval(name)), None, None]
+        for name, column in result.added.items()
     ]
     headline = ", ".join(f"{label(m)} {result.score(m):.2f}" for m in result.protocol.headline)
     notes = [
@@ -194,8 +215,13 @@ def result_table(result: Result) -> Table:
     notes += [f"Flag {flag}: {FLAGS[flag]}" for flag in result.flags] or ["Flags: none"]
     names = [MEASURE_LABELS[name].capitalize() for name in (measure, *others)]
     return Table(
-        ["Metric", names[0], "95% interval", *names[1:]],
+        [
+            "Metric",
+            f"{names[0]} or score" if result.added else names[0],
+            "95% interval",
+            *names[1:],
+        ],
         rows,
         heading(result),
-        [*notes, f"Signature: {result.signature}"],
+        [*notes, *signature_notes(result)],
     )

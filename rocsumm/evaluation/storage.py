@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,15 +13,17 @@ from typing import Any
 import numpy as np
 
 from rocsumm.atomic import write_jsonl, write_text
+from rocsumm.documents import Split
 from rocsumm.errors import InputError, blame, check_format
 from rocsumm.evaluation.result import FORMAT, Result
 from rocsumm.inputs.formats import open_records, source_name
 from rocsumm.inputs.records import Schema
 from rocsumm.inputs.text import read_text
-from rocsumm.metrics.novelty import Novelty
+from rocsumm.metrics.metric import Column
+from rocsumm.metrics.novelty import Novelty, novelty
 from rocsumm.reporting import escaping
 from rocsumm.stats.intervals import Floats
-from rocsumm.tasks import get_task
+from rocsumm.tasks.protocol import FULL_LENGTH, ONE_SENTENCE
 
 Source = str | os.PathLike[str]
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -99,12 +101,18 @@ def _figures(content: Mapping[str, Any]) -> _Stored:
     check_format(content["format"], FORMAT)
     signed = dict(part.split(":", 1) for part in content["signature"].split("|"))
     protocol = replace(
-        get_task(content["task"]).protocol,
+        FULL_LENGTH if signed["clip"] == "none" else ONE_SENTENCE,
         stemmer=signed["stem"],
         reference_rule=signed["refs"],
         version=int(signed["protocol"]),
     )
+    added = {
+        name: Column(about["label"], about["signature"], about["higher_is_better"])
+        for name, about in content.get("added", {}).items()
+    }
     result = _Stored(
+        columns=(*protocol.metrics, *added),
+        added=added,
         task=content["task"],
         split=content["split"],
         signature=content["signature"],
@@ -112,7 +120,7 @@ def _figures(content: Mapping[str, Any]) -> _Stored:
         ids=(),
         predictions=(),
         clipped=(),
-        values=np.empty((0, len(protocol.metrics))),
+        values=np.empty((0, len(protocol.metrics) + len(added))),
         lengths=np.empty((0, 2)),
         novelty=_novelty(content["novelty"]),
         clipped_novelty=_novelty(content.get("clipped_novelty")),
@@ -150,17 +158,28 @@ def _with_examples(result: _Stored, source: object) -> _Stored:
     return replace(result, values=table[:, :-2], lengths=table[:, -2:], **examples)
 
 
-def write_per_example(result: Result, path: Path) -> None:
+def per_example_rows(result: Result, texts: Split | None = None) -> list[dict[str, Any]]:
+    """With `texts`, each row also has its source, its references and its novelty."""
+    rows = result.to_rows()
+    for row, example in zip(rows, texts.examples if texts else (), strict=bool(texts)):
+        shares = novelty([(row["summary"], example.text)]) or {}
+        row |= {"source": example.text, "references": list(example.references)}
+        row |= {f"novelty.{n}": shares.get(n) for n in (1, 2, 3, 4)}
+    return [{**row, "format": FORMAT} for row in rows]
+
+
+def write_per_example(rows: Sequence[Mapping[str, object]], path: Path) -> None:
     """CSV or TSV where the name asks for it, and JSON Lines otherwise."""
-    rows = [{**row, "format": FORMAT} for row in result.to_rows()]
     if path.suffix.lower() not in _DELIMITERS:
         write_jsonl(path, rows)
         return
     stream = io.StringIO()
     writer = csv.writer(stream, delimiter=_DELIMITERS[path.suffix.lower()], lineterminator="\n")
     writer.writerow(rows[0])
-    writer.writerows(
-        [escaping.spreadsheet(cell) if isinstance(cell, str) else cell for cell in row.values()]
-        for row in rows
-    )
+    writer.writerows(map(_cell, row.values()) for row in rows)
     write_text(path, stream.getvalue())
+
+
+def _cell(value: object) -> object:
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+    return escaping.spreadsheet(text) if isinstance(text, str) else text

@@ -86,6 +86,14 @@ def reference_values(record: Record, reading: Reading) -> list[tuple[str, object
     ]
 
 
+def lacks_references(record: Record, reading: Reading) -> bool:
+    """Whether every field that could hold a reference is absent or blank."""
+    names = [
+        n for given in reading.reference_fields or REFERENCE_NAMES for n in _named(record, given)
+    ]
+    return all(_is_blank(record.fields[name]) for name in names)
+
+
 def source_fields(record: Record, given: str | None) -> list[str]:
     """The one that holds the source, or none."""
     fields = record.fields

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,10 +40,40 @@ def folder_records(folder: Path, schema: Schema) -> Iterator[Record]:
         yield Record(path.name, key=None if by_position else id, value=text)
 
 
-def _files(folder: Path) -> list[Path]:
+def seed_files(folder: Path, ids: Collection[str]) -> list[Path]:
+    """The files of a folder that has one for each seed. No files if it is one source itself."""
+    if is_saved_dataset(folder):
+        return []
+    paths, known = _visible(folder), {id.lower() for id in ids}
+    named = sum(bool({p.stem.lower(), _NO_ID.sub("", p.name).lower()} & known) for p in paths)
+    # Files that are called after documents are not seeds, even if some are missing.
+    examples = len(paths) == len(ids) or (2 * named > len(paths) and not _are_numbers(paths))
+    if examples and not all(_TABLE.search(path.name) for path in paths):
+        return []
+    if not paths:
+        raise InputError("cannot read it: the folder is empty")
+    seeds = [path for path in paths if path.suffix.lower() not in (".md", ".partial")]
+    if odd := next((path for path in seeds if path.is_dir()), None if seeds else paths[0]):
+        raise InputError(
+            f"cannot read it: it holds {odd.name}. A folder must be an entry, a saved data set, "
+            f"one text file for each of the {len(ids):,} documents, or one file for each seed"
+        )
+    return seeds
+
+
+def _are_numbers(paths: Sequence[Path]) -> bool:
+    """Whether they are a few files such as 0.txt and 1.txt, which seeds are called too."""
+    return len(paths) <= 10 and all(path.stem.isdigit() for path in paths)
+
+
+def _visible(folder: Path) -> list[Path]:
     """With 2 before 10."""
     paths = [p for p in folder.iterdir() if not p.name.startswith(".") and p.name not in _CLUTTER]
-    if not paths:
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
+
+
+def _files(folder: Path) -> list[Path]:
+    if not (paths := _visible(folder)):
         raise InputError("cannot read it: the folder is empty")
     for path in sorted(paths):
         if not path.is_file() or _TABLE.search(path.name):
@@ -51,7 +81,7 @@ def _files(folder: Path) -> list[Path]:
                 f"cannot read it: a folder must hold one plain text file for each example, or be "
                 f"saved by `datasets`, and this one holds {path.name}. Name the file that you mean"
             )
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
+    return paths
 
 
 def _numbered(ids: Sequence[str]) -> bool:

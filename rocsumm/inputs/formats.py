@@ -1,4 +1,7 @@
-"""Choose a reader by what a source holds, never by what it is called."""
+"""Choose a reader by what a source holds, never by what it is called.
+
+Each reader but that of JSON is imported when it is needed: imports are most of a short run.
+"""
 
 import json
 import os
@@ -7,16 +10,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rocsumm.errors import blame
-from rocsumm.inputs.delimited import delimited_records
-from rocsumm.inputs.fairseq import fairseq_records, looks_like_fairseq
-from rocsumm.inputs.folders import dataset_records, folder_records, is_saved_dataset
 from rocsumm.inputs.json_files import json_records, looks_like_json
-from rocsumm.inputs.layout import LayoutSearch
 from rocsumm.inputs.paths import with_paths
 from rocsumm.inputs.records import Record, Records, Schema
 from rocsumm.inputs.structures import python_records
 from rocsumm.inputs.text import TextFile
 from rocsumm.inputs.unpacking import open_unpacked, starts_with
+
+
+class Files(tuple[object, ...]):
+    """Several sources, each with more references for the same documents."""
+
+    __slots__ = ()
 
 
 def is_standard_input(source: object) -> bool:
@@ -44,6 +49,8 @@ def _records(source: object, schema: Schema, stack: ExitStack) -> Records:
     if not isinstance(source, str | os.PathLike):
         return Records(f"a {type(source).__name__}", python_records(source, schema))
     if source not in ("-", "") and os.path.isdir(folder := Path(source).expanduser()):  # noqa: PTH112
+        from rocsumm.inputs.folders import dataset_records, folder_records, is_saved_dataset
+
         if is_saved_dataset(folder):
             return Records("a saved data set", dataset_records(folder))
         return Records("a folder with a file for each example", folder_records(folder, schema))
@@ -62,6 +69,10 @@ def _records(source: object, schema: Schema, stack: ExitStack) -> Records:
 def _text_records(file: TextFile, schema: Schema) -> Records:
     if looks_like_json(file.head):
         return json_records(file, schema)
+    from rocsumm.inputs.delimited import delimited_records
+    from rocsumm.inputs.fairseq import fairseq_records, looks_like_fairseq
+    from rocsumm.inputs.layout import LayoutSearch
+
     search = LayoutSearch(file, schema)
     layout = search.known()
     if not layout and looks_like_fairseq(file, schema):

@@ -18,11 +18,12 @@ _INSIDE_WORD = re.compile(r"(?<=\S)@@(?: |$)|(?<=\w) ##(?=[^\W_])")  # BPE, and 
 # SentencePiece, and byte-level BPE. The second is also a Maltese letter, so one is not enough.
 _WORD_STARTS = {"\u2581": 1, "\u0120": 3}
 _TAG = re.compile("|".join([_OPEN, _CLOSE, _BREAK.pattern, _FILLER.pattern]))
-_SIGNS = ("<", "[", "\\", "@@", "##", *_WORD_STARTS)
 
 
 def markers_in(text: str) -> list[str]:
-    if not any(sign in text for sign in _SIGNS):  # far quicker than the patterns
+    # Far quicker than the patterns, and most texts end here.
+    signs = "<" in text or "[" in text or "\\" in text or "@" in text or "#" in text
+    if not (signs or "\u2581" in text or "\u0120" in text):
         return []
     starts = [mark for mark in _word_starts(text) for _ in range(text.count(mark))]
     return [*_TAG.findall(text), *map(str.strip, _INSIDE_WORD.findall(text)), *starts]

@@ -24,6 +24,7 @@ TEXT_NAMES = (
     "hypothesis",
 )
 _LAST_RESORT = ("generated_summary", "predicted_summary", "predictions")
+_CANONICAL = {"id", "summary"}
 _OFTEN_GOLD = ("summary", "output")  # what data sets call their references
 
 
@@ -59,7 +60,14 @@ def read_predictions(
 
     def with_texts(records: Iterable[Record]) -> Iterator[tuple[Record, str]]:
         for record in records:
-            name = _summary_field(record, schema, reading) if record.fields else ""
+            if (
+                canonical
+                and record.fields.keys() == _CANONICAL
+                and type(record.fields["summary"]) is str
+            ):
+                name = "summary"
+            else:
+                name = _summary_field(record, schema, reading) if record.fields else ""
             value = record.fields[name] if name else record.value
             yield record, summaries.text(value, record.place, name)
 
@@ -69,7 +77,7 @@ def read_predictions(
             raise InputError("it holds no predictions")
         first, rows = head[0], with_texts(chain(head, records))
         # The options apply to every file of a command, but a canonical one leaves no choice.
-        if first.fields.keys() == {"id", "summary"}:
+        if canonical := first.fields.keys() == _CANONICAL:
             schema = Schema(("summary",), ("id",), schema.known_ids)
         by_position = schema.id_of(first) is None and not (id_field and len(first.fields) > 1)
         if by_position:

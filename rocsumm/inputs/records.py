@@ -79,7 +79,7 @@ class Schema:
 
     def id_of(self, record: Record) -> str | None:
         """The record's id, or None if it has no field for one."""
-        names = self.id_fields(record.fields)
+        names = _matching(tuple(record.fields), self.id_names)
         if not names and record.key is None:
             return None
         values = [record.fields[name] for name in names] or [record.key]

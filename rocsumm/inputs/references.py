@@ -1,7 +1,7 @@
 """Read a user's own references, to score data that is not ours by one of our protocols."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rocsumm.documents import Document, Example, Split
@@ -10,20 +10,15 @@ from rocsumm.inputs import collected
 from rocsumm.inputs.field_names import (
     REFERENCE_NAMES,
     SOURCE_NAMES,
+    lacks_references,
     reference_values,
     source_fields,
 )
-from rocsumm.inputs.formats import open_records, source_name
+from rocsumm.inputs.formats import Files, open_records, source_name
 from rocsumm.inputs.reading import Reading, Summaries, in_fields
 from rocsumm.inputs.records import ID_NAMES, Record, Schema, listed, matching
 from rocsumm.inputs.values import as_text
 from rocsumm.reporting.formatting import count, quote
-
-
-class Files(tuple[object, ...]):
-    """Several sources, each with more references for the same documents."""
-
-    __slots__ = ()
 
 
 @dataclass
@@ -83,6 +78,57 @@ def read_documents(source: object, reading: Reading) -> tuple[list[Document], st
     return [Document(id, row.source) for id, row in rows.items()], account
 
 
+def read_corpus(
+    sources: Mapping[str, object], reading: Reading, *, unlabelled: Collection[str] = ()
+) -> dict[str, tuple[list[Example], str]]:
+    """Each split's examples, and an account of its file. Every example has a source.
+
+    Rows with no ids are called `SPLIT-1` and so on. Those of the `unlabelled` splits need no
+    reference.
+    """
+    names = (*(reading.reference_fields or REFERENCE_NAMES), *SOURCE_NAMES)
+    if reading.source_field:
+        names += (reading.source_field,)
+    files = {split: _open(source, names, reading, "examples") for split, source in sources.items()}
+    _check_named_fields(list(files.values()), reading, *filter(None, [reading.id_field]))
+    return {
+        split: _examples(split, file, reading, labelled=split not in unlabelled)
+        for split, file in files.items()
+    }
+
+
+def _examples(
+    split: str, file: _File, reading: Reading, *, labelled: bool
+) -> tuple[list[Example], str]:
+    if not labelled:  # a plain line is then a document, and not a summary
+        file.records = [
+            r if r.fields else replace(r, fields={"text": r.value}) for r in file.records
+        ]
+    named = reading.reference_fields
+    summarized = any(map(file.has, named or REFERENCE_NAMES))
+    if labelled and named and not summarized:
+        raise InputError(
+            f"{file.name} has none of the fields {listed(named)}; its fields are "
+            f"{listed(file.records[0].fields)}. Add its own with --reference-field"
+        )
+    rows, account = _rows(
+        file, reading, with_references=labelled or summarized, blanks=not labelled
+    )
+    if not any(row.source for row in rows.values()):
+        raise InputError(
+            f"{file.name} has no sources: a task needs the text of each document. Its fields are "
+            f"{listed(file.records[0].fields)}; name the right one with --source-field"
+        )
+    for row in rows.values():
+        if not row.source or (labelled and not row.references):
+            raise InputError(f"{row.place}: the {'reference' if row.source else 'source'} is empty")
+    prefix = f"{split}-" if file.numbered else ""
+    examples = [
+        Example(Document(prefix + id, r.source), tuple(r.references)) for id, r in rows.items()
+    ]
+    return examples, account
+
+
 def _each_source(source: object) -> Sequence[object]:
     if isinstance(source, Files):
         return source
@@ -106,9 +152,9 @@ def _open(source: object, text_names: tuple[str, ...], reading: Reading, what: s
     return _File(source_name(source, what), opened.form, records, schema)
 
 
-def _check_named_fields(files: Sequence[_File], reading: Reading) -> None:
+def _check_named_fields(files: Sequence[_File], reading: Reading, *more: str) -> None:
     """One file may lack a named field, but a name that none has is a slip."""
-    for name in filter(None, (*reading.reference_fields, reading.source_field)):
+    for name in filter(None, (*reading.reference_fields, reading.source_field, *more)):
         if not any(file.has(name) for file in files):
             raise InputError(
                 f"{files[0].name} has no field {quote(name, 200)}; its fields are "
@@ -116,7 +162,9 @@ def _check_named_fields(files: Sequence[_File], reading: Reading) -> None:
             )
 
 
-def _rows(file: _File, reading: Reading, *, with_references: bool) -> tuple[dict[str, _Row], str]:
+def _rows(
+    file: _File, reading: Reading, *, with_references: bool, blanks: bool = False
+) -> tuple[dict[str, _Row], str]:
     rows: dict[str, _Row] = {}
     sources: dict[str, None] = {}
     summaries = Summaries("reference", reading.strip_markers)
@@ -129,7 +177,8 @@ def _rows(file: _File, reading: Reading, *, with_references: bool) -> tuple[dict
             for name in source_fields(record, reading.source_field):
                 sources[name] = None
                 _add_source(row, as_text(record.fields[name], record.place, "source"), record.place)
-            for name, value in reference_values(record, reading) if with_references else ():
+            wanted = with_references and not (blanks and lacks_references(record, reading))
+            for name, value in reference_values(record, reading) if wanted else ():
                 if text := summaries.text(value, record.place, name):
                     row.references.append(text)
                 elif value is not record.value:  # a blank line, where another file may have one

@@ -10,6 +10,7 @@ from rocsumm.data.locations import DataDir
 from rocsumm.errors import InputError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import Result
+from rocsumm.tasks import TaskArgument
 
 
 class ComputeMetrics:
@@ -24,7 +25,7 @@ class ComputeMetrics:
         self,
         tokenizer: Any,
         *,
-        task: str = "rocsumm",
+        task: TaskArgument = "rocsumm",
         split: str = "valid",
         ids: Iterable[str] | None = None,
         data_dir: DataDir = None,

@@ -1,7 +1,7 @@
 """The share of a summary's n-grams that its source lacks."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,13 +18,27 @@ def novelty(pairs: Iterable[tuple[str, str]]) -> Novelty | None:
 
     An n with no n-grams has None. With no sources at all, the whole result is None.
     """
+    return _pooled(copied_lengths(text, searchable(source)) for text, source in pairs if source)
+
+
+def novelty_and_clipped(
+    texts: Sequence[str], clipped: Sequence[str], sources: Sequence[str]
+) -> tuple[Novelty | None, Novelty | None]:
+    """Of whole texts and of their clipped parts, in one search, since a clip is a text's start."""
+    rows = [row for row, source in enumerate(sources) if source]
+    lengths = [copied_lengths(texts[row], searchable(sources[row])) for row in rows]
+    starts = (
+        own[: len(spaced(clipped[row]).split())] for row, own in zip(rows, lengths, strict=True)
+    )
+    return _pooled(lengths), _pooled(starts)
+
+
+def _pooled(summaries: Iterable[list[int]]) -> Novelty | None:
     sizes: Counter[int] = Counter()
     runs: Counter[int] = Counter()
-    for summary, source in pairs:
-        if source:
-            lengths = copied_lengths(summary, searchable(source))
-            sizes[len(lengths)] += 1
-            runs.update(lengths)
+    for lengths in summaries:
+        sizes[len(lengths)] += 1
+        runs.update(lengths)
     if not sizes:
         return None
     shares: Novelty = {}
@@ -41,6 +55,8 @@ def novelty_json(shares: Novelty | None) -> dict[str, float | None] | None:
 
 def searchable(text: str) -> bytes:
     """The text's tokens with one space around each, so that a run of them is a substring."""
+    if len(text) < 1000:  # where numpy's overhead is the larger cost
+        return b" ".join([b"", *spaced(text).split(), b""])
     characters = np.frombuffer(b" " + spaced(text) + b" ", np.uint8)
     keep = characters != 32
     keep[1:] |= keep[:-1]

@@ -9,15 +9,10 @@ from rocsumm.atomic import check_folder, json_line, json_rows, write_files
 from rocsumm.documents import Document
 from rocsumm.errors import InputError
 from rocsumm.evaluation.benchmark import Benchmark
-from rocsumm.evaluation.result import heading, shown_metrics, shown_novelty
 from rocsumm.inputs.predictions import Predictions
-from rocsumm.metrics.rouge import label
-from rocsumm.reporting.formatting import as_printed
-from rocsumm.reporting.tables import Cell, Formatted, Table
 from rocsumm.systems import controls
-from rocsumm.systems.extractive import lead, nth_sentence, oracle
+from rocsumm.systems.extractive import lead, nth_sentence, oracle, textrank
 from rocsumm.systems.human import human_result
-from rocsumm.systems.published import published
 from rocsumm.systems.system import System
 from rocsumm.tasks.id_hints import is_a_split
 from rocsumm.tasks.task import Task
@@ -45,10 +40,10 @@ BASELINES = {
     "extract_oracle": Baseline(
         "oracle", "The source's own sentences, chosen by looking at the references.", oracle
     ),
-    "lead_3": _rule("baseline", partial(lead, 3), "The article's first three sentences."),
-    "human_average": Baseline(
-        "human", "One person's summary against another's, over all three pairs."
-    ),
+    "lead_1": _rule("baseline", partial(lead, 1), "The source's first sentence."),
+    "lead_3": _rule("baseline", partial(lead, 3), "The source's first three sentences."),
+    "textrank": Baseline("baseline", "The source's most central sentences, by TextRank.", textrank),
+    "human_average": Baseline("human", "One person's summary against another's, over all pairs."),
     # The authors' script leaves out the first pair, and the paper's 52.7 comes from that script.
     "human_max": Baseline(
         "human", "The better of two pairs of people, as in the authors' script.", best_from=1
@@ -77,10 +72,18 @@ def run_baselines(family: str, benchmark: Benchmark) -> dict[str, ScoredBaseline
     return {name: run_baseline(name, benchmark) for name in benchmark.task.baselines[family]}
 
 
+def listed_baselines(benchmark: Benchmark) -> list[System]:
+    """All of the task's, but for people where a document has only one reference."""
+    names = [name for family in benchmark.task.baselines.values() for name in family]
+    pairs = min(map(len, benchmark.split.references)) > 1
+    return [run_baseline(n, benchmark).system for n in names if pairs or BASELINES[n].summarize]
+
+
 def run_baseline(name: str, benchmark: Benchmark) -> ScoredBaseline:
     baseline, ids = BASELINES[name], benchmark.split.ids
     rows: Sequence[Mapping[str, object]]
     if baseline.summarize:
+        benchmark.require_sources(name)
         texts = dict(zip(ids, baseline.summarize(benchmark), strict=True))
         result = benchmark.score(Predictions(texts))
         rows = [{"id": id, "summary": text} for id, text in texts.items()]
@@ -91,8 +94,8 @@ def run_baseline(name: str, benchmark: Benchmark) -> ScoredBaseline:
             for id, own in zip(ids, pairs, strict=True)
         ]
     # A fixed sentence of the source is a fair zero-shot system, so those compete.
-    competes = baseline.kind == "baseline" and "zero-shot" in benchmark.task.tracks
-    track = "zero-shot" if competes else ""
+    competes = baseline.kind == "baseline" and name not in benchmark.task.unranked
+    track = "zero-shot" if competes and "zero-shot" in benchmark.task.tracks else ""
     return ScoredBaseline(System(name, name, baseline.kind, (result,), track), rows)
 
 
@@ -115,30 +118,3 @@ def write_baselines(
     check_folder(files, is_ours, force=force)
     write_files({path: "".join(map(json_line, rows)) for path, rows in files.items()})
     return [path for path in old if is_ours(path) and ids(old[path]) != ids(files[path])]
-
-
-def baselines_table(baselines: Mapping[str, ScoredBaseline], benchmark: Benchmark) -> Table:
-    """One row for each, beside its paper's figures where the split is the paper's."""
-    results = {name: baseline.system.result for name, baseline in baselines.items()}
-    comparable = benchmark.split.name == "test" and not benchmark.split.warnings
-    papers = [
-        row for row in published(benchmark.split.task) if comparable and row.system in results
-    ]
-    cited = {row.system: row.figures for row in papers}
-    first = next(iter(results.values()))
-    metrics, headline = shown_metrics(first), first.protocol.headline
-    rows = []
-    for name, result in results.items():
-        row: list[Cell] = [name, *map(result.score, metrics), result.length["words"]]
-        row.append((shown_novelty(result) or {}).get(2))
-        if cited:
-            figures = as_printed([cited[name][metric] for metric in headline if name in cited])
-            row.append(Formatted(" / ".join(figures)) if figures else None)
-        rows.append([*row, ", ".join(result.flags)])
-    columns = ["System", *(label(m, short=True) for m in metrics), "Words", "Novel 2-grams"]
-    notes = [f"Signature: {first.signature}"]
-    if cited:
-        columns.append("Paper")
-        names = " / ".join(label(metric, short=True) for metric in headline)
-        notes.insert(0, f"Paper: {names}, cited from {papers[0].paper.cite}.")
-    return Table([*columns, "Flags"], rows, heading(first), notes)

@@ -1,6 +1,7 @@
 """Rules that write no summary and still score well. They are the mark that a system must beat."""
 
 import re
+from collections.abc import Sequence
 
 from rocsumm.documents import Document
 from rocsumm.metrics.length import WORD
@@ -14,6 +15,12 @@ def _without_stops(text: str) -> str:
     return re.sub(r"[.?!]", "", text)
 
 
+def _from_both_ends(sentences: Sequence[str]) -> list[str]:
+    """The last, the first, the last but one, and so on."""
+    mixed = [one for pair in zip(reversed(sentences), sentences, strict=True) for one in pair]
+    return mixed[: len(sentences)]
+
+
 def first_20_words(story: Document) -> str:
     return " ".join(_without_stops(story.text).split()[:20])
 
@@ -23,11 +30,11 @@ def first_and_last(story: Document) -> str:
 
 
 def common_words(story: Document) -> str:
-    return f"{_without_stops(story.text).split()[0]} {FUNCTION_WORDS}"
+    return " ".join([*_without_stops(story.text).split()[:1], FUNCTION_WORDS])
 
 
 def distinct_words(story: Document) -> str:
-    text = " ".join(story.sentences[index] for index in (0, 4, 1, 3, 2))
+    text = " ".join((*story.sentences[:1], *_from_both_ends(story.sentences[1:])))
     return " ".join(list(dict.fromkeys(tokens(text)))[:20])
 
 

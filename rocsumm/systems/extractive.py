@@ -1,5 +1,6 @@
 """Summaries made of the source's own sentences, one on each line."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,9 +9,12 @@ import numpy as np
 from rocsumm.documents import Document, Example
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.metrics.rouge import Rouge
+from rocsumm.stats.intervals import Floats
 from rocsumm.tasks.protocol import Protocol
+from rocsumm.tokens import tokens
 
 _DOCUMENTS_AT_ONCE = 500
+_DAMPING = 0.85
 
 
 def lead(sentences: int, document: Document) -> str:
@@ -18,7 +22,50 @@ def lead(sentences: int, document: Document) -> str:
 
 
 def nth_sentence(number: int, document: Document) -> str:
-    return document.sentences[number - 1]
+    """Or the last one of a shorter document."""
+    return "".join(document.sentences[:number][-1:])
+
+
+def textrank(benchmark: Benchmark) -> list[str]:
+    """The three most central sentences, or the one where only one is scored."""
+    size, summaries = 1 if benchmark.protocol.clip_words else 3, []
+    for example in benchmark.split.examples:
+        # Rounded, so that equal sentences tie on every processor, and the earlier is taken.
+        order = np.argsort(-centrality(example.sentences).round(9), kind="stable")
+        summaries.append(_joined(example.sentences, order[:size].tolist()))
+    return summaries
+
+
+def centrality(sentences: Sequence[str]) -> Floats:
+    """PageRank over the cosines of the sentences' tf-idf vectors (Mihalcea and Tarau, 2004).
+
+    The idf is over the document's own sentences, so no summary depends on the rest of a split.
+    """
+    size, numbers = len(sentences), dict[str, int]()
+    counts = Counter(
+        (row, numbers.setdefault(word, len(numbers)))
+        for row, text in enumerate(sentences)
+        for word in tokens(text)
+    )
+    if not counts:
+        return np.ones(size)
+    rows, words = np.array(list(counts)).T
+    weights = np.array(list(counts.values())) * (1 + np.log(size / np.bincount(words)))[words]
+    weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+
+    def neighbours(values: Floats) -> Floats:
+        """The cosine matrix, less its diagonal, times `values`. The matrix is never built."""
+        own = weights * values[rows]
+        shared = weights * (np.bincount(words, own)[words] - own)
+        return np.bincount(rows, shared, size).astype(np.float64)
+
+    degrees, ranks = neighbours(np.ones(size)), np.ones(size)
+    shares = np.divide(1, degrees, out=np.zeros(size), where=degrees > 1e-12)
+    for _ in range(200):
+        before, ranks = ranks, 1 - _DAMPING + _DAMPING * neighbours(ranks * shares)
+        if np.abs(ranks - before).max() < 1e-11:
+            break
+    return ranks
 
 
 def oracle(benchmark: Benchmark) -> list[str]:
@@ -49,7 +96,7 @@ def _best_sentences(examples: Sequence[Example], protocol: Protocol, rouge: Roug
 def _greedy(examples: Sequence[Example], rouge: Rouge) -> list[str]:
     """Add the sentence that most raises ROUGE-1 F1 + ROUGE-2 F1, until none raises it."""
     stems = [rouge.porter_stemmed(example.sentences) for example in examples]
-    references = rouge.porter_stemmed([example.references[0] for example in examples])
+    references = [rouge.porter_stemmed(example.references) for example in examples]
     chosen: list[list[int]] = [[] for _ in examples]
     best = [0.0] * len(examples)
     growing = list(range(len(examples)))
@@ -60,11 +107,13 @@ def _greedy(examples: Sequence[Example], rouge: Rouge) -> list[str]:
             for number in range(len(examples[article].sentences))
             if number not in chosen[article]
         ]
-        scores = rouge.score_pairs(
+        if not trials:
+            break
+        scores = rouge.score_each(
             [_joined(stems[article], [*chosen[article], n]) for article, n in trials],
             [references[article] for article, _ in trials],
         )
-        values, additions = scores["rouge1.f1"] + scores["rouge2.f1"], {}
+        values, additions = scores.mean("rouge1.f1") + scores.mean("rouge2.f1"), {}
         for (article, number), value in zip(trials, values.tolist(), strict=True):
             if value > best[article] + 1e-9:
                 best[article], additions[article] = value, number

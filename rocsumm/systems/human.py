@@ -6,10 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
+from rocsumm.errors import InputError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import Result
 from rocsumm.metrics.length import lengths_of
 from rocsumm.metrics.novelty import novelty
+from rocsumm.reporting.formatting import quote
 
 Pairs = list[list[tuple[str, str]]]  # for each document: (reference, summary)
 
@@ -23,10 +25,20 @@ def human_result(benchmark: Benchmark, best_from: int | None) -> tuple[Result, P
     paired = replace(benchmark, protocol=replace(benchmark.protocol, reference_rule="pairs"))
     split, protocol = benchmark.split, benchmark.protocol
     pairs = [list(combinations(group, 2))[best_from:] for group in split.references]
-    scores = paired.rouge.score_pairs(
-        [protocol.clip(text) for group in pairs for _, text in group],
-        [reference for group in pairs for reference, _ in group],
-    )
+    if not all(pairs):
+        raise InputError(
+            f"this baseline scores one reference against another, so every document needs "
+            f"{3 if best_from else 2}, and {quote(split.ids[pairs.index([])])} of {split} has fewer"
+        )
+    flat = [
+        (*pair, e.text) for e, group in zip(split.examples, pairs, strict=True) for pair in group
+    ]
+    references, texts, sources = zip(*flat, strict=True)
+    clipped = list(map(protocol.clip, texts))
+    scores = {
+        **paired.rouge.score_pairs(clipped, references),
+        **paired.added_scores(clipped, [[reference] for reference in references], sources),
+    }
     ends = np.cumsum([len(group) for group in pairs])[:-1]
     values = np.split(np.stack(list(scores.values()), axis=1), ends)  # each (pair, column)
     summaries: Sequence[Sequence[str]] = split.references
@@ -45,10 +57,11 @@ def human_result(benchmark: Benchmark, best_from: int | None) -> tuple[Result, P
         signature=paired.signature,
         protocol=protocol,
         ids=split.ids,
-        predictions=tuple(texts[-1] for texts in summaries),
-        clipped=tuple(protocol.clip(texts[-1]) for texts in summaries),
+        predictions=tuple(own[-1] for own in summaries),
+        clipped=tuple(protocol.clip(own[-1]) for own in summaries),
         values=np.array([group.mean(axis=0) for group in values]),
         columns=tuple(scores),
+        added=paired.added_columns,
         lengths=np.array([length(lengths_of(group), axis=0) for group in split.references]),
         novelty=novelty(sourced),
         clipped_novelty=clipped_novelty if protocol.clip_words else None,

@@ -7,6 +7,7 @@ from functools import cache
 
 from rocsumm.data.bundled import bundled
 from rocsumm.documents import Split
+from rocsumm.tasks import Task, TaskArgument, get_task
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,14 @@ class Cited:
     reduced: str = ""
 
 
+def published(task: TaskArgument) -> tuple[Cited, ...]:
+    """A user's own task has none, whatever it is called."""
+    task = get_task(task)
+    return () if task.folder else _published(task.name)
+
+
 @cache
-def published(task: str) -> tuple[Cited, ...]:
+def _published(task: str) -> tuple[Cited, ...]:
     content = tomllib.loads((bundled("leaderboard") / "published.toml").read_text("utf-8"))
     return tuple(
         Cited(
@@ -48,7 +55,7 @@ def published(task: str) -> tuple[Cited, ...]:
     )
 
 
-def cited_overlap(split: Split) -> dict[str, float]:
+def cited_overlap(task: Task, split: Split) -> dict[str, float]:
     """Papers' shares of copied 10-grams, where they were measured on this split's articles."""
-    rows = published(split.task) if split.name.startswith("test") else ()
+    rows = published(task) if split.name.startswith("test") else ()
     return {row.name: row.figures["overlap.10"] for row in rows if "overlap.10" in row.figures}

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean, stdev
+from typing import Any
 
 import numpy as np
 
-from rocsumm.evaluation.result import Result
+from rocsumm.evaluation.result import Result, nested
 from rocsumm.metrics.novelty import Novelty
 from rocsumm.systems.submission import Submission, SubmittedRun
 
@@ -17,7 +18,7 @@ class System:
     name: str
     folder: str
     kind: str
-    """`submission`, or for a built-in system `baseline`, `oracle`, `control` or `human`."""
+    """`submission` for a user's own, or else `baseline`, `oracle`, `control` or `human`."""
     results: tuple[Result, ...]
     """One for each seed."""
     track: str = ""
@@ -61,6 +62,24 @@ class System:
             warnings=tuple(dict.fromkeys(text for result in results for text in result.warnings)),
         )
 
+    @property
+    def competes(self) -> bool:
+        """Humans, oracles and controls are there for context."""
+        return self.kind in ("submission", "baseline")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its result's, and with several seeds their number and each score's spread."""
+        seeds = {"seeds": len(self.results), "spread": self.spreads}
+        return self.result.to_dict() | (seeds if len(self.results) > 1 else {})
+
+    @property
+    def spreads(self) -> dict[str, dict[str, float | None]]:
+        return nested(self.result.columns, map(self.spread, self.result.columns))
+
+    def only(self, rows: Sequence[int]) -> "System":
+        """With the scores of these documents alone."""
+        return replace(self, results=tuple(_only(result, rows) for result in self.results))
+
     def spread(self, metric: str) -> float | None:
         """The standard deviation over seeds."""
         scores = [result.score(metric) for result in self.results]
@@ -84,6 +103,14 @@ def submitted_systems(
                 submission,
                 readme,
             )
+
+
+def _only(result: Result, rows: Sequence[int]) -> Result:
+    texts: dict[str, Any] = {
+        name: tuple(getattr(result, name)[row] for row in rows)
+        for name in ("ids", "predictions", "clipped")
+    }
+    return replace(result, values=result.values[rows], lengths=result.lengths[rows], **texts)
 
 
 def _mean_novelty(seeds: Sequence[Novelty | None]) -> Novelty | None:

@@ -1,19 +1,38 @@
-"""The benchmarks."""
+"""The benchmarks: the built-in ones, and those in users' folders."""
+
+import os
+from pathlib import Path
 
 from rocsumm.errors import InputError
 from rocsumm.reporting.formatting import quote
 from rocsumm.tasks.cnndm import CnnDailyMail
+from rocsumm.tasks.custom import SETTINGS, CustomTask
 from rocsumm.tasks.protocol import Protocol
 from rocsumm.tasks.rocsumm import ROCSumm
 from rocsumm.tasks.sample import Sample
 from rocsumm.tasks.task import Task
 
-__all__ = ["TASKS", "Protocol", "Task", "get_task"]
+__all__ = ["TASKS", "Protocol", "Task", "TaskArgument", "get_task"]
 
 TASKS: dict[str, Task] = {task.name: task for task in (ROCSumm(), CnnDailyMail(), Sample())}
 
 
-def get_task(name: str) -> Task:
-    if name not in TASKS:
-        raise InputError(f"no task {quote(name)}; choose from {', '.join(TASKS)}")
-    return TASKS[name]
+TaskArgument = str | os.PathLike[str] | Task
+
+
+def get_task(given: TaskArgument) -> Task:
+    """A built-in task by its name, or else the task in a folder."""
+    if isinstance(given, Task):
+        return given
+    if isinstance(given, str) and given in TASKS:
+        return TASKS[given]
+    path = Path(given).expanduser()
+    folder = path.parent if path.name == SETTINGS else path
+    if given and (folder / SETTINGS).exists():
+        return CustomTask(folder)
+    if given and folder.is_dir():
+        raise InputError(f"{folder} has no {SETTINGS}; `rocsumm task init` writes one")
+    raise InputError(
+        f"no task {quote(str(given), 200)}; choose from {', '.join(TASKS)}, or give a folder that "
+        "`rocsumm task init` made"
+    )

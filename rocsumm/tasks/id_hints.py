@@ -9,7 +9,8 @@ from rocsumm.data.bundled import pinned
 from rocsumm.data.locations import Locations
 from rocsumm.documents import Split
 from rocsumm.errors import DataError
-from rocsumm.tasks import TASKS
+from rocsumm.reporting.formatting import quote
+from rocsumm.tasks import TASKS, Task
 
 
 def origin_of(ids: Sequence[str], scored: Split, locations: Locations) -> str:
@@ -38,9 +39,18 @@ def origin_of(ids: Sequence[str], scored: Split, locations: Locations) -> str:
     return ""
 
 
-def smaller_split(ids: Sequence[str], scored: Split) -> str:
+def own_origin(ids: Sequence[str], task: Task, scored: Split) -> str:
+    """The same, among the splits of a user's own task."""
+    for split in task.splits:
+        known = task.load(split, Locations.from_environment()).ids
+        if split != scored.name and set(ids) <= set(known):
+            return f"They belong to {task.name} {split}: use --split {split}."
+    return f"Its own ids are like {quote(scored.ids[0])}; `rocsumm data export` gives them."
+
+
+def smaller_split(ids: Sequence[str], task: Task) -> str:
     """Advice for predictions that lack some of a split because they are all of a smaller one."""
-    if scored.task == "cnndm" and set(ids) == set(pinned("cnndm", "test-500.ids")):
+    if task is TASKS["cnndm"] and set(ids) == set(pinned("cnndm", "test-500.ids")):
         return "Those given are exactly test-500: use --split test-500."
     return ""
 

@@ -51,11 +51,20 @@ FULL_LENGTH = Protocol(
 )
 
 
+def find_columns(name: str, columns: Collection[str]) -> list[str]:
+    """The column that a user typed, or all those of a metric, such as `rouge1`."""
+    wanted = name.strip().lower()
+    found = [one for one in columns if wanted in (one.lower(), one.lower().partition(".")[0])]
+    if not found:
+        raise InputError(f"no metric {quote(name)}; choose from {', '.join(columns)}")
+    return found
+
+
 def find_column(name: str, columns: Collection[str]) -> str:
-    for column in columns:
-        if column.lower() == name.strip().lower():
-            return column
-    raise InputError(f"no metric {quote(name)}; choose from {', '.join(columns)}")
+    first, *others = find_columns(name, columns)
+    if others:
+        raise InputError(f"no metric {quote(name)}; choose from {', '.join([first, *others])}")
+    return first
 
 
 def first_sentence(text: str) -> str:

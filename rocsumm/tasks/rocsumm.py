@@ -28,12 +28,17 @@ class ROCSumm(Task):
     protocol = ONE_SENTENCE
     rank_by = "rouge1.recall"
     tracks = ("zero-shot", "pretrained", "supervised")
+    supervised_split = "valid"
     has_sentences = publish_texts = True
 
     @property
     def baselines(self) -> Mapping[str, tuple[str, ...]]:
         return {
-            "extract": (*(f"extract_{number}" for number in range(1, 6)), "extract_oracle"),
+            "extract": (
+                *(f"extract_{number}" for number in range(1, 6)),
+                "textrank",
+                "extract_oracle",
+            ),
             "human": ("human_average", "human_max", "human_max_all_pairs"),
             "controls": tuple(
                 "first_20_words first_and_last common_words distinct_words hyphenated_story".split()

@@ -19,7 +19,12 @@ class Sample(ROCSumm):
     credit = "Every story and summary of the sample is model-written."
     splits = ("test",)
     training_splits = ()
+    supervised_split = "test"
     always_listed = False
+
+    @property
+    def validation_split(self) -> str:
+        return "test"  # it is a toy with one split
 
     def find(self, split: str, locations: Locations) -> list[Path]:
         return [sample.PATH]

@@ -34,13 +34,32 @@ class Task(ABC):
     """Whether the corpus marks its sentences. Otherwise they are our splitter's guess."""
     publish_texts = False
     """Whether a site may show whole documents."""
+    unranked: tuple[str, ...] = ("textrank",)
+    """Baselines that the board shows for context only."""
+    supervised_split = "train"
+    """Where a supervised model finds summaries to learn from."""
+    folder: Path | None = None
+    """Where a user's own task is."""
     always_listed = True
     """Whether the site has a page for it even with no entry."""
 
     @property
     def baselines(self) -> Mapping[str, tuple[str, ...]]:
         """The names of its built-in systems, for each family that `rocsumm baselines` takes."""
-        return {"extract": ("lead_3", "extract_oracle")}
+        return {"extract": ("lead_3", "textrank", "extract_oracle")}
+
+    @property
+    def validation_split(self) -> str | None:
+        return "valid" if "valid" in self.splits else None
+
+    @property
+    def argument(self) -> str:
+        """What to give as `--task`."""
+        return self.name
+
+    def entries(self, root: Path) -> Path:
+        """Where its entries are in a folder of submissions."""
+        return root / self.name
 
     @abstractmethod
     def find(self, split: str, locations: Locations) -> list[Path]:
@@ -110,5 +129,5 @@ class Task(ABC):
 
     def budget(self, given: str | int) -> Budget:
         if not self.training_size:
-            raise InputError(f"{self.name} has no budgets; remove `budget`")
+            raise InputError(f"{self.name} has no budgets, since it has no training summaries")
         return Budget.parse(given, self.training_size, self.units)

@@ -10,6 +10,7 @@ from rocsumm.cli.output import note, show, show_json
 from rocsumm.errors import InputError
 from rocsumm.metrics.length import sentence_count
 from rocsumm.reporting.tables import Table
+from rocsumm.tasks import get_task
 from rocsumm_baselines.cli import runs
 from rocsumm_baselines.inference.loading import load_run
 
@@ -49,7 +50,11 @@ def command(
     if not plot:
         plot = run / "latent.png"
         check_folder([plot], lambda path: is_plot(path, *PLOT_SIZE), force=force)
-    examples = load(recipe.data.task, split or model.data.validation_split, data_dir=data_dir)
+    examples = load(
+        task := get_task(recipe.data.task),
+        split or task.validation_split or "train",
+        data_dir=data_dir,
+    )
     stories = [example.document for example in examples[:1000]]
     latents = Latents.of(model, stories)
     latents.draw(plot, f"{recipe.name}, step {step:,}")

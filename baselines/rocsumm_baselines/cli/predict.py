@@ -13,7 +13,7 @@ from rocsumm.data.locations import Locations
 from rocsumm.documents import Document
 from rocsumm.errors import InputError
 from rocsumm.reporting.formatting import count, quote
-from rocsumm.tasks import TASKS, get_task
+from rocsumm.tasks import Task, get_task
 from rocsumm_baselines.cli import runs
 from rocsumm_baselines.inference.loading import require_models
 
@@ -21,9 +21,7 @@ from rocsumm_baselines.inference.loading import require_models
 @click.command("predict")
 @runs.trained
 @click.option("--output", type=options.FILE, required=True, help="The predictions file to write.")
-@click.option(
-    "--task", type=click.Choice(list(TASKS)), help="[default: the run's own, or else rocsumm]"
-)
+@click.option("--task", type=options.TASK, help="[default: the run's own, or else rocsumm]")
 @options.split
 @click.option(
     "--documents", type=options.SOURCE, metavar="FILE", help="Summarize these texts, not a split."
@@ -54,7 +52,7 @@ def command(
     latest: bool,
     settings: tuple[str, ...],
     output: Path,
-    task: str | None,
+    task: Task | None,
     split: str,
     documents: str | None,
     id_field: str | None,
@@ -86,7 +84,9 @@ def command(
     _check_usage(run, is_run(run), latest, prompting)
     if documents is None and (id_field or source_field):
         raise click.UsageError("--id-field and --source-field need --documents.")
-    chosen = get_task(task or ("rocsumm" if prompted else Run.open(run).recipe.data.task))
+    # A trained model needs its task only for a split, and a user's task may have moved.
+    own = "rocsumm" if prompted or documents is not None else Run.open(run).recipe.data.task
+    chosen = task or get_task(own)
     locations = Locations.from_environment(data_dir)
     if documents is None:
         data = chosen.load(split, locations)
@@ -116,13 +116,18 @@ def command(
     note(f"Wrote {len(texts):,} summaries of {what} to {output}, {predictor.origin}.")
     if len(texts) < whole:
         note(f"They are the first of {whole:,}, so they cannot be submitted.")
-    elif documents is None and predictor.subset and chosen.training_size:
+    elif (
+        documents is None
+        and predictor.subset
+        and (prompted or task is None or task.argument == own)
+    ):
         subset = predictor.subset
         flags = [f"--{key} {subset[key]}" for key in ("budget", "seed", "fingerprint")]
         flags += ["--partial"] if subset["partial"] else []
         note(
             f"To submit it: rocsumm submit {shlex.quote(str(output))} --name NAME "
-            f"--task {chosen.name} --split {data.name} --track low-resource {' '.join(flags)}"
+            f"--task {shlex.quote(chosen.argument)} --split {data.name} "
+            f"--track low-resource {' '.join(flags)}"
         )
 
 

@@ -7,7 +7,7 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import say, show, show_json, warn
 from rocsumm.reporting.tables import Table
-from rocsumm.tasks import TASKS
+from rocsumm.tasks import Task
 from rocsumm_baselines.cli.runs import complete_recipe
 from rocsumm_baselines.config.recipe import load_recipe, recipe_names
 from rocsumm_baselines.inference.loading import require_models
@@ -25,8 +25,10 @@ _ENDINGS = {
 @click.option("--list", "listing", is_flag=True, help="List the built-in recipes.")
 @click.option("--show", "showing", is_flag=True, help="Print the recipe in full, and stop.")
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
-@click.option("--task", type=click.Choice(list(TASKS)), help="`sample` needs no data.")
-@click.option("--budget", help="Short for --set data.budget: a CNN/DailyMail subset, such as 1%.")
+@click.option(
+    "--task", type=options.TASK, help="Or your own task's folder. `sample` needs no data."
+)
+@click.option("--budget", help="Short for --set data.budget: a subset, such as 1%.")
 @click.option("--seed", type=click.IntRange(min=0), help="Short for --set train.seed.")
 @click.option("--steps", type=click.IntRange(min=1), help="Stop at this step; the schedule stays.")
 @click.option("--max-minutes", type=click.FloatRange(min=0), help="Save and stop after this long.")
@@ -39,7 +41,7 @@ def command(
     listing: bool,
     showing: bool,
     settings: tuple[str, ...],
-    task: str | None,
+    task: Task | None,
     budget: str | None,
     seed: int | None,
     steps: int | None,
@@ -67,9 +69,9 @@ def command(
         return
     if name is None or not (output or showing):
         raise click.UsageError("Give a RECIPE and --output, or --list.")
-    short = {"data.task": task, "data.budget": budget, "train.seed": seed}
+    short = {"data.budget": budget, "train.seed": seed}
     settings += tuple(f"{key}={value}" for key, value in short.items() if value is not None)
-    recipe = load_recipe(name, output if resume else None).with_settings(settings)
+    recipe = load_recipe(name, output if resume else None).on_task(task).with_settings(settings)
     if steps and steps > recipe.train.steps:
         recipe = recipe.with_settings([f"train.steps={steps}"])
     if showing or output is None:

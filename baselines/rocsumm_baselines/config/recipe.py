@@ -1,5 +1,6 @@
 """A recipe: a TOML file that says everything about a run."""
 
+import json
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -12,6 +13,7 @@ from typing_extensions import TypeVar
 from rocsumm.errors import InputError, blame, check_format
 from rocsumm.inputs.text import read_text
 from rocsumm.reporting.formatting import quote
+from rocsumm.tasks import TASKS, Task
 from rocsumm_baselines.config.families import FAMILIES, DataSection, DecodeSection, ModelSection
 from rocsumm_baselines.config.models import EncoderDecoderSettings, LMSettings, Seq2SeqSettings
 from rocsumm_baselines.config.sections import ArticleData, Search, Training, section
@@ -78,10 +80,19 @@ class Recipe(Generic[_D, _M, _S]):
             table[name][key] = setting_value(text)
         return self.from_table(table)
 
+    def on_task(self, task: Task | None) -> Self:
+        """The default budget is CNN/DailyMail's, so on a user's own task it becomes all of it."""
+        if task is None:
+            return self
+        settings = [f"data.task={json.dumps(task.argument, ensure_ascii=False)}"]
+        if task.folder and isinstance(self.data, ArticleData) and self.data.task in TASKS:
+            settings += ["data.budget=100%"] if self.data.budget == ArticleData.budget else []
+        return self.with_settings(settings)
+
     @property
     def valid_metric(self) -> str:
         """What chooses the best weights, where valid has summaries."""
-        if self.train.best_by == "f1" and self.data.task != "cnndm":
+        if self.train.best_by == "f1":
             return "rouge1.f1"
         return FAMILIES[self.family].metric
 

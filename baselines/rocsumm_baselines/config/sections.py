@@ -4,13 +4,15 @@ The reprs of the data and decoding classes name `.partial` files, so their names
 """
 
 import difflib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
+from rocsumm.data.subsets import Budget
 from rocsumm.errors import InputError
 from rocsumm.reporting.formatting import quote
-from rocsumm.tasks import get_task
+from rocsumm.tasks import TASKS
 from rocsumm.validation import model_of
 
 T = TypeVar("T")
@@ -27,17 +29,24 @@ def one_of(*choices: str) -> str:
     return field(default=choices[0], metadata=rules)
 
 
+def _task(given: str, built_in: Sequence[str]) -> str:
+    """A built-in task's name, or a folder's whole path. A trained run opens without the folder."""
+    if given in TASKS and given not in built_in:
+        choices = ", ".join(built_in)
+        raise InputError(f"data.task is {quote(given)}, but must be one of {choices}, or a folder")
+    return given if given in TASKS else str(Path(given).expanduser().resolve())
+
+
 @dataclass(frozen=True)
 class Data:
-    task: str = one_of("rocsumm", "sample")
+    task: str = "rocsumm"
     split: str = one_of("train", "train95")
     vocabulary: int = ranged(2**15, 300)
     sentence_tokens: int = ranged(60, 2, 500)
     paragraph_tokens: int = ranged(300, 2, 500)
 
-    @property
-    def validation_split(self) -> str:
-        return "test" if self.task == "sample" else "valid"  # the sample is a toy with one split
+    def __post_init__(self) -> None:
+        vars(self)["task"] = _task(self.task, ("rocsumm", "sample"))
 
 
 @dataclass(frozen=True)
@@ -71,7 +80,7 @@ class Training:
     cpu_bf16: bool = False
     """Whether `auto` is also bf16 on a CPU that has it."""
     best_by: str = one_of("headline", "f1")
-    """On stories, the best weights have the highest ROUGE-1 recall on valid, or the highest F1."""
+    """The best weights have the highest score on valid: the family's own, or ROUGE-1 F1."""
 
     def steps_in_epoch(self, examples: int) -> int:
         return -(-examples // self.batch_size)
@@ -114,24 +123,28 @@ class Framing:
 
 @dataclass(frozen=True)
 class ArticleData(Framing):
-    task: str = one_of("cnndm", "sample")
+    task: str = "cnndm"
     budget: str = "1%"
     """`train.seed` says which subset of this size. The sample task is used whole."""
     valid_articles: int = ranged(500, 1)
 
+    built_in: ClassVar[tuple[str, ...]] = ("cnndm", "sample")
+
     def __post_init__(self) -> None:
-        vars(self)["budget"] = get_task("cnndm").budget(self.budget).name
+        vars(self)["task"] = _task(self.task, self.built_in)
+        vars(self)["budget"] = Budget.parse(self.budget, total=10**9).name  # its size comes later
 
 
 @dataclass(frozen=True)
 class Seq2SeqData(ArticleData):
     delimiter: str = ""
     """Follows the source."""
-    task: str = one_of("cnndm", "rocsumm", "sample")
     valid_articles: int = ranged(500, 0)
     """On ROCSumm these stories are held out of training. With 0, the last weights are used."""
     prefix: str = ""
     """Goes before the source. T5 expects `summarize: `."""
+
+    built_in: ClassVar[tuple[str, ...]] = ("cnndm", "rocsumm", "sample")
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """The README.md of an exported model: what it is, how it was trained, and how to use it."""
 
 import json
+import tomllib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
+
+import tomli_w
 
 from rocsumm import __version__
 from rocsumm.reporting.escaping import markdown
@@ -60,7 +62,9 @@ def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -
     subset = data.get("subset")
     facts = {
         "Starts from": (Path(base).name if local else base) or "random weights",
-        "Task": recipe.data.task if recipe.family != "pretrain" else "language modelling",
+        "Task": Path(recipe.data.task).name
+        if recipe.family != "pretrain"
+        else "language modelling",
         "Training data": ", ".join(
             f"{data[unit]:,} {name}"
             for unit, name in (("articles", "pairs"), ("documents", "documents"))
@@ -78,9 +82,6 @@ def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -
         "tags": ["summarization", "rocsumm"],
         **({"base_model": base} if base and not local else {}),
     }
-    settings = (
-        replace(recipe, model=replace(recipe.model, base=Path(base).name)) if local else recipe
-    )
     return "\n\n".join(
         [
             "\n".join(["---", *(f"{k}: {json.dumps(v)}" for k, v in header.items()), "---"]),
@@ -97,9 +98,18 @@ def model_card(trained: TrainedModel, framer: Framer, warnings: Sequence[str]) -
             *map(markdown, warnings),
             "## Recipe",
             "Save it as `recipe.toml`, and run `rocsumm train recipe.toml --output run`.",
-            f"````toml\n{settings.to_toml()}````\n",
+            f"````toml\n{_portable(recipe)}````\n",
         ]
     )
+
+
+def _portable(recipe: ArticleRecipe) -> str:
+    """The recipe as TOML, with only the names of the folders that it reads."""
+    table = tomllib.loads(recipe.to_toml())
+    for section, key in (("model", "base"), ("data", "task"), ("data", "text")):
+        if Path(value := table[section].get(key, "")).expanduser().is_absolute():
+            table[section][key] = Path(value).name
+    return tomli_w.dumps(table)
 
 
 def _usage(recipe: ArticleRecipe, framer: Framer) -> str:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -116,7 +117,6 @@ def prompted_predictor(
     source_tokens: int | None,
     revision: str | None,
 ) -> Predictor:
-
     changes = {}
     for assignment in settings:
         key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -142,13 +142,18 @@ def _shots(
     """
     if task.training_size:
         subset = draw(task, budget or number, seed, locations)
-        if len(subset.ids) < number:
-            raise InputError(f"--shots is {number:,}, but the budget {budget} has fewer examples")
-        # Subsets are nested, so these are the first of every larger one.
-        return list(draw(task, number, seed, locations).examples()), subset
+        labelled = (example for example in subset.examples() if example.references)
+        if len(shots := list(islice(labelled, number))) < number:
+            raise InputError(
+                f"--shots is {number:,}, but the budget {subset.budget.name} has fewer examples "
+                "with a summary; raise --budget"
+            )
+        return shots, subset
     if budget:
         raise InputError(f"{task.name} has no budgets; its shots come from its validation split")
-    split = task.load("valid" if "valid" in task.splits else "test", locations)
+    if not task.validation_split:
+        raise InputError(f"--shots needs a train or a valid split, and {task.name} has neither")
+    split = task.load(task.validation_split, locations)
     if len(split.ids) <= number:
         raise InputError(f"--shots is {number:,}, but {split} has only {len(split.ids):,} examples")
     by_id = dict(zip(split.ids, split.examples, strict=True))

@@ -14,14 +14,13 @@ from rocsumm.documents import Document
 from rocsumm_baselines.config.models import MeanSumSettings
 from rocsumm_baselines.config.sections import Data, Decoding
 from rocsumm_baselines.data.batching import Arrays, Shard, closed, masked
-from rocsumm_baselines.data.stories import Corpus
+from rocsumm_baselines.data.stories import SENTENCES, Corpus
 from rocsumm_baselines.data.tokenization import END, PAD, SENTENCE, StoryTokenizer
 from rocsumm_baselines.models.cross_entropy import after, token_loss
 from rocsumm_baselines.models.model import PRETRAIN, TRAIN, Batch, Batches
 from rocsumm_baselines.models.story_summarizer import StorySummarizer, greedy
 
 State = tuple[Tensor, Tensor]  # hidden and cell: (text, hidden)
-_SENTENCES = 5
 _AUTO_ENCODE = "auto-encode"
 
 
@@ -112,7 +111,7 @@ class MeanSum(StorySummarizer):
         losses = {"sentence": self._reconstruction(x.detach(), state, batch)}
         if phase == _AUTO_ENCODE:
             return losses
-        hidden, cell = (torch.unflatten(part, 0, (-1, _SENTENCES)) for part in state)
+        hidden, cell = (torch.unflatten(part, 0, (-1, SENTENCES)) for part in state)
         summary, mask = self.sample((hidden.mean(1), cell.mean(1)))
         _, (summary_hidden, _) = self.encoder(summary, mask=mask)
         alike = functional.cosine_similarity(summary_hidden[:, None], hidden.detach(), dim=2)

@@ -3,15 +3,19 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
 from rocsumm.atomic import write_text
 from rocsumm.errors import InputError, check_format
+from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.metrics.rouge import label
 from rocsumm.reporting.formatting import quote
-from rocsumm.tasks import get_task
+from rocsumm.reporting.tables import Table
+from rocsumm.systems.system import System
+from rocsumm.tasks import Task
 from rocsumm_baselines.config.recipe import ArticleRecipe, Recipe
 from rocsumm_baselines.config.sections import ArticleData
 
@@ -71,13 +75,18 @@ class SweepRun:
 
 
 def make_grid(
-    recipes: Sequence[Recipe], budgets: Sequence[str], seeds: Sequence[int], split: str, root: Path
+    task: Task,
+    recipes: Sequence[Recipe],
+    budgets: Sequence[str],
+    seeds: Sequence[int],
+    split: str,
+    root: Path,
 ) -> list[SweepRun]:
     """Cheapest first, so that a curve takes shape early and shards get like loads."""
     for recipe in recipes:
-        if not isinstance(recipe.data, ArticleData) or recipe.data.task != "cnndm":
+        if not isinstance(recipe.data, ArticleData) or recipe.data.task != task.argument:
             raise InputError(
-                f"{recipe.name} does not learn from CNN/DailyMail, so it has no budget"
+                f"{recipe.name} does not learn from subsets of {task.title}, so it has no budget"
             )
         if not re.fullmatch(r"\w[\w.+-]*", recipe.name, re.ASCII):
             raise InputError(f"the recipe's name {quote(recipe.name)} cannot name a folder")
@@ -92,7 +101,7 @@ def make_grid(
             split,
             root,
         )
-        for budget in sorted(set(map(get_task("cnndm").budget, budgets)))
+        for budget in sorted(set(map(task.budget, budgets)))
         for recipe in recipes
         for seed in dict.fromkeys(seeds)
     ]
@@ -104,3 +113,36 @@ def shard_of(cells: Sequence[SweepRun], shard: str) -> list[SweepRun]:
     if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
         raise InputError(f"the shard {quote(shard)} must be I/N with I from 1 to N, such as 2/4")
     return list(cells[int(parts[1]) - 1 :: int(parts[2])])
+
+
+def report_rows(
+    cells: Sequence[SweepRun], entries: Sequence[System], benchmark: Benchmark
+) -> list[dict[str, Any]]:
+    """Each run's cost, its state, and its scores once it is submitted."""
+    results = {
+        (entry.name, run.budget, run.seed, run.fingerprint): result
+        for entry in entries
+        for run, result in zip(entry.runs, entry.results, strict=True)
+    }
+    rows = []
+    for cell in cells:
+        recipe, facts = cell.recipe, cell.facts()
+        key = recipe.name, recipe.data.budget, recipe.train.seed
+        result = results.get((*key, facts["subset"]["fingerprint"])) if facts else None
+        size = benchmark.task.budget(recipe.data.budget).size
+        rows.append(
+            dict(zip(("recipe", "budget", "seed"), key, strict=True))
+            | {"articles": size, "steps": recipe.train.over(size).steps}
+            | {"state": "done" if facts else "begun" if cell.folder.exists() else "to do"}
+            | {m: result.score(m) if result else None for m in benchmark.protocol.headline}
+        )
+    return rows
+
+
+def report_table(
+    rows: Sequence[Mapping[str, Any]], entries: Sequence[System], benchmark: Benchmark
+) -> Table:
+    columns = ["Recipe", "Budget", "Seed", benchmark.task.units.capitalize(), "Steps", "State"]
+    columns += map(label, benchmark.protocol.headline)
+    notes = ["The subsets come from a partial copy."] if any(e.partial for e in entries) else []
+    return Table(columns, [list(row.values()) for row in rows], str(benchmark.split), notes)

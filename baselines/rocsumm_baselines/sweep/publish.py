@@ -7,14 +7,16 @@ from typing import Any
 
 from rocsumm.atomic import check_folder, has_json_keys, json_rows
 from rocsumm.board.benchmark_cache import BenchmarkCache
-from rocsumm.board.curves import draw_curves
 from rocsumm.board.leaderboard import make_board
 from rocsumm.board.review import Review, review
 from rocsumm.board.submit import locate, new_run, submit
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.reporting import plots
+from rocsumm.systems.curves import draw_curves
+from rocsumm.systems.published import published
 from rocsumm.systems.submission import METADATA
 from rocsumm.systems.system import System
+from rocsumm.tasks import Task
 from rocsumm.tasks.task import LOW_RESOURCE
 from rocsumm_baselines.sweep.grid import SweepRun
 
@@ -40,7 +42,7 @@ def submit_runs(
         details = {"name": name, "track": LOW_RESOURCE, **given}
         details["compute"] = _compute([(c, f) for c, f in done if c.recipe.name == name])
         if not (folder.path / METADATA).exists():
-            details |= _declarations(cell, facts)
+            details |= _declarations(cell, facts, benchmark.task)
         result = replace(benchmark, novelty=False).evaluate(cell.predictions)
         submit(
             folder,
@@ -69,19 +71,20 @@ def check_outputs(cells: Sequence[SweepRun], *, force: bool) -> None:
 
 def save_curve(entries: Sequence[System], benchmark: Benchmark, path: Path) -> None:
     with plots.plot(*_SIZE) as axes:
-        draw_curves(axes, make_board(benchmark, entries))
+        board = make_board(benchmark, entries)
+        draw_curves(axes, board.task, board.entries, board.metric, published(board.task))
         axes.set_title(str(benchmark.split))
         plots.save(axes, path)
 
 
-def _declarations(cell: SweepRun, facts: Facts) -> dict[str, Any]:
+def _declarations(cell: SweepRun, facts: Facts, task: Task) -> dict[str, Any]:
     model = cell.recipe.model
     halves = f" ({model.pretrained})" if model.pretrained in ("encoder", "decoder") else ""
     return {
         "description": cell.recipe.description,
         "parameters": facts["parameters"],
         "pretraining": "None" if model.pretrained in (False, "none") else model.base + halves,
-        "training_data": "Each run's subset of CNN/DailyMail"
+        "training_data": f"Each run's subset of {task.title}"
         + (", drawn from a partial copy" if facts["subset"]["partial"] else ""),
         "validation_labels": facts["valid_articles"],
     }

@@ -6,18 +6,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from rocsumm.api import load, subset
-from rocsumm.data.locations import DataDir
+from rocsumm.data.locations import DataDir, Locations
 from rocsumm.data.subsets import seeded_order
 from rocsumm.documents import Example
 from rocsumm.errors import InputError
-from rocsumm.evaluation.benchmark import Benchmark
+from rocsumm.tasks import get_task
+from rocsumm.tasks.subsets import draw
 from rocsumm_baselines.config.recipe import ArticleRecipe
 from rocsumm_baselines.data.pairs import Framer, Pairs, Seq2SeqFramer
 from rocsumm_baselines.models.hub.search import check_coverage
 from rocsumm_baselines.models.hub.spec import ModelSpec, load_base
 from rocsumm_baselines.models.hub.summarizer import HubSummarizer
-from rocsumm_baselines.training.data_module import DataModule, Validation
+from rocsumm_baselines.training.data_module import (
+    DataModule,
+    Validation,
+    check_training_split,
+    held_out_ids,
+    open_validation,
+)
 
 
 class ArticleDataModule(DataModule):
@@ -30,13 +36,22 @@ class ArticleDataModule(DataModule):
     def __init__(self, recipe: ArticleRecipe, data_dir: DataDir) -> None:
         super().__init__(recipe, data_dir)
         check_coverage(recipe.decode, copies=getattr(recipe.model, "copy", False))
-        data = recipe.data
-        news = data.task == "cnndm"
-        self._subset = subset(data.budget, recipe.train.seed, data_dir=data_dir) if news else None
+        data, seed, task = recipe.data, recipe.train.seed, get_task(recipe.data.task)
+        check_training_split(task)
+        self._task, self._locations = task, Locations.from_environment(data_dir)
+        self._subset = (
+            draw(task, data.budget, seed, self._locations) if task.training_size else None
+        )
         self.warnings = self._subset.warnings if self._subset else ()
-        split = "test" if data.task == "sample" else "valid"
-        self.whole_valid = Benchmark.open(task=data.task, split=split, data_dir=data_dir)
-        self.valid_ids = seeded_order(self.whole_valid.split.ids, 0)[: data.valid_articles]
+        whole = open_validation(task, seed, data.valid_articles, data_dir)
+        self.valid_ids = seeded_order(whole.split.ids, 0)[: data.valid_articles] if whole else []
+        self._valid = whole.only(self.valid_ids) if whole and self.valid_ids else None
+        self._held_out = held_out_ids(self._valid, task.supervised_split)
+        if next(self.examples(), None) is None:
+            raise InputError(
+                f"no document with a summary is left to train on in {task.name} "
+                f"{task.supervised_split}. Raise data.budget, or lower data.valid_articles"
+            )
 
     def describe(self) -> dict[str, object]:
         digest, count = hashlib.sha256(), 0
@@ -76,16 +91,25 @@ class ArticleDataModule(DataModule):
         return Pairs(pairs, self.recipe.train)
 
     def validate(self, model: HubSummarizer) -> Validation | None:
-        if not self.valid_ids:
+        if (valid := self._valid) is None:
             return None
-        valid = replace(self.whole_valid.only(self.valid_ids), novelty=False)
         found = Validation.of_summaries(model, self.recipe, valid)
         pairs = list(model.framer.pairs(valid.split.examples))
         loss = model.mean_loss(pairs, self.recipe.train.batch_size)
         return replace(found, figures={"loss": loss, **found.figures})
 
     def examples(self) -> Iterator[Example]:
-        return self._subset.examples() if self._subset else iter(load("sample"))
+        """With one summary each, so a document comes once for each of its summaries."""
+        split = self._task.supervised_split
+        found = (
+            self._subset.examples()
+            if self._subset
+            else self._task.load(split, self._locations).examples
+        )
+        if split == "test":  # the sample's stored runs have each story once
+            return iter(found)
+        kept = (example for example in found if example.id not in self._held_out)
+        return (Example(e.document, (summary,)) for e in kept for summary in e.references)
 
 
 class Seq2SeqDataModule(ArticleDataModule):
@@ -95,15 +119,3 @@ class Seq2SeqDataModule(ArticleDataModule):
     def spec(settings: Any, texts: Iterable[str]) -> ModelSpec:
         base = load_base(settings.base, settings.revision, encoder_decoder=True)
         return base.for_training(settings.dropout)
-
-    def examples(self) -> Iterator[Example]:
-        if self.recipe.data.task != "rocsumm":
-            return super().examples()
-        held_out = set(self.valid_ids)
-        stories = [e for e in self.whole_valid.split.examples if e.id not in held_out]
-        if not stories:
-            raise InputError(
-                "on ROCSumm the validation stories are the training data, and data.valid_articles "
-                f"holds out all {len(held_out)} of them: lower it"
-            )
-        return (Example(e.document, (summary,)) for e in stories for summary in e.references)

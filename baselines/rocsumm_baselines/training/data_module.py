@@ -2,19 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from rocsumm.data.locations import DataDir, Locations
+from rocsumm.data.subsets import seeded_order
+from rocsumm.documents import fingerprint
+from rocsumm.errors import InputError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import shown_metrics
+from rocsumm.inputs.reading import Reading
+from rocsumm.tasks import Task, get_task
 from rocsumm_baselines.config.recipe import Recipe
 from rocsumm_baselines.config.sections import Data
 from rocsumm_baselines.data.pairs import Pairs
-from rocsumm_baselines.data.stories import Corpus, Stories
+from rocsumm_baselines.data.stories import Corpus
 from rocsumm_baselines.data.tokenization import StoryTokenizer
 from rocsumm_baselines.models.hub.spec import ModelSpec
 from rocsumm_baselines.models.model import Model
+
+_HELD_OUT = 500
 
 
 @dataclass(frozen=True)
@@ -29,9 +36,38 @@ class Validation:
         texts = model.summarize(
             [example.document for example in valid.split.examples], recipe.decode
         )
-        result = valid.evaluate(dict(zip(valid.split.ids, texts, strict=True)))
+        result = replace(valid, novelty=False).evaluate(
+            dict(zip(valid.split.ids, texts, strict=True))
+        )
         figures = {name: result.score(name) for name in shown_metrics(result)} | result.length
         return cls(result.score(recipe.valid_metric), figures, texts[0])
+
+
+def open_validation(task: Task, seed: int, most: int, data_dir: DataDir) -> Benchmark | None:
+    """The task's validation split, or else up to a tenth of its training summaries.
+
+    Those come last in the seed's order, so that only the largest subsets lose any to it.
+    """
+    if task.validation_split:
+        return Benchmark.open(task=task, split=task.validation_split, data_dir=data_dir)
+    training = task.load("train", Locations.from_environment(data_dir))
+    labelled = {example.id: example for example in training.examples if example.references}
+    size = min(most, -(-len(labelled) // 10), len(training.ids) - 1)
+    held_out = tuple(labelled[id] for id in seeded_order(labelled, seed)[::-1][:size])
+    split = replace(training, examples=held_out)
+    return Benchmark(task, split, task.protocol, Reading()) if held_out else None
+
+
+def held_out_ids(valid: Benchmark | None, training_split: str) -> set[str]:
+    """The documents of this split that are validated on, and so not trained on."""
+    # The sample has one split, and is there to show that a recipe runs.
+    own = valid and valid.split.name == training_split and valid.split.name != "test"
+    return set(valid.split.ids) if valid and own else set()
+
+
+def check_training_split(task: Task) -> None:
+    if task.supervised_split not in task.splits + task.training_splits:
+        raise InputError(f"{task.name} has no training split; `rocsumm task init --train` adds one")
 
 
 class DataModule(ABC):
@@ -67,22 +103,28 @@ class StoryDataModule(DataModule):
 
     def __init__(self, recipe: Recipe[Data], data_dir: DataDir) -> None:
         super().__init__(recipe, data_dir)
-        data = recipe.data
-        self._stories = Stories.load(data, Locations.from_environment(data_dir))
-        self._valid = Benchmark.open(
-            task=data.task, split=data.validation_split, data_dir=data_dir, novelty=False
-        )
-        self.warnings = self._stories.warnings
+        task = get_task(recipe.data.task)
+        check_training_split(task)
+        name = recipe.data.split if task.training_splits else task.supervised_split
+        split = task.load(name, Locations.from_environment(data_dir))
+        self._valid = open_validation(task, recipe.train.seed, _HELD_OUT, data_dir)
+        held_out = held_out_ids(self._valid, split.name)
+        self.documents = [e.document for e in split.examples if e.id not in held_out]
+        self.warnings = split.warnings
 
     def describe(self) -> dict[str, object]:
-        return self._stories.describe()
+        return {
+            self.unit: len(self.documents),
+            "fingerprint": fingerprint([story.id, story.text] for story in self.documents),
+            "warnings": list(self.warnings),
+        }
 
     def new_vocabulary(self) -> StoryTokenizer:
-        texts = (story.text for story in self._stories.documents)
+        texts = (story.text for story in self.documents)
         return StoryTokenizer.learn(texts, self.recipe.data.vocabulary)
 
     def corpus(self, vocabulary: StoryTokenizer) -> Corpus:
-        return Corpus(self._stories.documents, vocabulary, self.recipe.data, self.recipe.train)
+        return Corpus(self.documents, vocabulary, self.recipe.data, self.recipe.train)
 
-    def validate(self, model: Model) -> Validation:
-        return Validation.of_summaries(model, self.recipe, self._valid)
+    def validate(self, model: Model) -> Validation | None:
+        return Validation.of_summaries(model, self.recipe, self._valid) if self._valid else None

@@ -10,7 +10,8 @@ from rocsumm_baselines.runs.run import Run, is_run
 from rocsumm_baselines.training.data_module import DataModule
 
 LOCK = ".lock"
-_FREE_TO_CHANGE = ("train.steps", "train.epochs", "train.patience", "data.text")  # it may move
+# Data may move, and its fingerprint shows whether it is the same.
+_FREE_TO_CHANGE = ("train.steps", "train.epochs", "train.patience", "data.text", "data.task")
 
 
 def check_folder(path: Path, recipe: Recipe, resume: bool) -> None:

@@ -35,14 +35,15 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
 
     examples, entries = board.split.examples, browsable(board)
     whole = board.task.publish_texts
-    titles = [shorten(" ".join(example.text[:200].split()), 60) for example in examples]
+    shown = [example.text if whole else _excerpt(example.text) for example in examples]
+    titles = [shorten(" ".join(text[:200].split()), 60) for text in shown]
     yield piece("index", {"ids": board.split.ids, "titles": titles, "piece": PIECE})
     for number, entry in enumerate(entries):
         scores = entry.results[0].per_example(board.metric).round(2).tolist()
         yield piece(f"scores-{number}", scores)
     for start in range(0, len(examples), PIECE):
         some = examples[start : start + PIECE]
-        documents = [[e.text if whole else _excerpt(e.text), e.references] for e in some]
+        documents = [[shown[start + at], e.references] for at, e in enumerate(some)]
         yield piece(f"documents-{start // PIECE}", documents)
         vocabularies = list(map(_vocabularies, some))
         for number, entry in enumerate(entries):
@@ -54,9 +55,9 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
             yield piece(f"texts-{number}-{start // PIECE}", texts)
 
 
-def _excerpt(article: str) -> str:
-    """The news belongs to its publishers, so the site never holds a whole article."""
-    words = article.split()
+def _excerpt(source: str) -> str:
+    """At most half of a text that is not ours to publish."""
+    words = source.split()
     return shorten(" ".join(words[: min(EXCERPT_WORDS, len(words) // 2)]), 400) + " \u2026"
 
 

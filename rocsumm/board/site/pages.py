@@ -1,6 +1,7 @@
 """Every HTML page of the site."""
 
 import math
+import shlex
 import tomllib
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode
@@ -22,6 +23,7 @@ from rocsumm.reporting.tables import p_cell
 from rocsumm.systems.baselines import BASELINES
 from rocsumm.systems.published import published
 from rocsumm.systems.system import System
+from rocsumm.tasks import Task
 
 
 def pages(
@@ -35,7 +37,7 @@ def pages(
 
     for section in sections:
         left_out = [key for key in refused if key.startswith(f"{section.task.name}/")]
-        cited = [r for r in published(section.task.name) if not r.figures.keys() & {"overlap.10"}]
+        cited = [r for r in published(section.task) if not r.figures.keys() & {"overlap.10"}]
         yield page(section.page, "board.html", section=section, cited=cited, left_out=left_out)
         if section.boards:
             plots = [(board, list(board_plots(board))) for board in section.boards]
@@ -47,7 +49,8 @@ def pages(
                 systems.setdefault(system_page(entry), []).append((board, entry))
         for path, rows in systems.items():
             yield page(path, "system.html", section=section, rows=rows)
-    yield page("submit.html", "submit.html", section=None)
+    own = sections[0].task if sections[0].task.folder else None
+    yield page("submit.html", "submit.html", section=None, own=own)
 
 
 def _environment() -> Environment:
@@ -63,6 +66,7 @@ def _environment() -> Environment:
     templates.globals.update(
         site=tomllib.loads((bundled("leaderboard") / "site.toml").read_text("utf-8")),
         baselines=BASELINES,
+        task_option=_task_option,
         flags=FLAGS,
         refused_flags=REFUSED_FLAGS,
         as_printed=as_printed,
@@ -85,6 +89,11 @@ def _environment() -> Environment:
         rank=lambda value: rank_text(value, "\u2013"),
     )
     return templates
+
+
+def _task_option(task: Task) -> str:
+    """For a command on a page. A folder's own path means nothing to a reader."""
+    return f"--task {shlex.quote(task.name)}"
 
 
 def _examples_link(board: Board, a: System, b: System | None = None) -> str:

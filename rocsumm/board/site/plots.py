@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from rocsumm.board.curves import draw_curves
 from rocsumm.board.leaderboard import Board
 from rocsumm.evaluation.result import shown_novelty
 from rocsumm.metrics.novelty import novelty
@@ -21,7 +20,8 @@ from rocsumm.reporting.plots import (
     legend_below,
     legend_label,
 )
-from rocsumm.systems.published import cited_overlap
+from rocsumm.systems.curves import draw_curves
+from rocsumm.systems.published import cited_overlap, published
 from rocsumm.systems.system import System
 from rocsumm.tasks.task import LOW_RESOURCE
 
@@ -46,13 +46,17 @@ class Plot:
 
 
 def board_plots(board: Board) -> Iterator[Plot]:
-    if LOW_RESOURCE in board.task.tracks:
+    cited = published(board.task)
+    if any(row.budget for row in cited) or any(entry.budget for entry in board.entries):
+        apart = (
+            " The paper's points are cited: they are for the whole test split, and for subsets "
+            "that were never released."
+        )
         yield Plot(
             "Learning curves",
-            "Means over seeds, with bars from the lowest seed to the highest. The paper's points "
-            "are cited: they are for the whole test split, and for subsets that were never "
-            "released.",
-            _svg(draw_curves, board),
+            "Means over seeds, with bars from the lowest seed to the highest."
+            + (apart if cited else ""),
+            _svg(_learning_curves, board),
         )
     yield Plot(
         "Recall against length",
@@ -83,6 +87,13 @@ def _themed(tag: re.Match[str]) -> str:
     return text
 
 
+def _learning_curves(axes: Axes, board: Board) -> None:
+    shown = [
+        entry for entry in board.entries if entry.track == LOW_RESOURCE or not entry.submission
+    ]
+    draw_curves(axes, board.task, shown, board.metric, published(board.task))
+
+
 def _recall_by_length(axes: Axes, board: Board) -> None:
     def point(entry: System) -> tuple[float, float]:
         return entry.result.length["words"], entry.result.score("rouge1.recall")
@@ -107,4 +118,6 @@ def _novelty(axes: Axes, board: Board) -> None:
     shown = board.best_submitted[:_NAMED] or [e for e in board.entries if e.kind == "oracle"]
     references = novelty((text, e.text) for e in board.split.examples for text in e.references)
     systems = {entry.full_name: shown_novelty(entry.result) or {} for entry in shown}
-    draw_overlap(axes, systems, references or {}, cited_overlap(board.split), as_novelty=True)
+    draw_overlap(
+        axes, systems, references or {}, cited_overlap(board.task, board.split), as_novelty=True
+    )

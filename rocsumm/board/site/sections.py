@@ -7,7 +7,7 @@ from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.leaderboard import Board, make_board
 from rocsumm.errors import DataError
 from rocsumm.systems.system import System
-from rocsumm.tasks import TASKS, Task
+from rocsumm.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ def make_sections(
 ) -> list[Section]:
     """Data that a submission needs is loaded by now. The rest is downloaded only with `fetch`."""
     parts = []
-    for task in TASKS.values():
+    for task in benchmarks.tasks.values():
         asked = {key[1] for key in (*benchmarks.loaded, *benchmarks.absent) if key[0] == task.name}
-        if not asked and not task.always_listed:
+        if not (asked or task.always_listed or benchmarks.only):
             continue
         if not asked:
             asked = {_first_split(task, benchmarks, fetch)}

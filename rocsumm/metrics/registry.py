@@ -1,0 +1,66 @@
+"""Find the metrics that a user asked for: ours, another package's, or the user's own objects."""
+
+from collections.abc import Iterable
+from pkgutil import resolve_name
+
+from rocsumm.errors import InputError, RocsummError
+from rocsumm.metrics.metric import Metric, describe
+from rocsumm.reporting.formatting import quote
+from rocsumm.tasks.protocol import Protocol, find_columns
+
+METRICS = {  # imported only when they are asked for
+    "length": "rocsumm.metrics.length:Length",
+}
+ENTRY_POINTS = "rocsumm.metrics"
+
+
+def choose_metrics(wanted: Iterable[object], protocol: Protocol) -> tuple[list[Metric], list[str]]:
+    """The metrics to compute beside ROUGE, and the columns that were asked for.
+
+    Each of `wanted` is a `Metric`, a metric's name, or the name of one column.
+    """
+    rouge = {variant.lower() for variant in protocol.variants}
+    metrics: dict[str, Metric] = {}
+    columns: list[str] = []
+    for one in wanted:
+        name = one.strip().lower() if isinstance(one, str) else ""
+        group = name.partition(".")[0]
+        if group in rouge:
+            columns += find_columns(name, protocol.metrics)
+            continue
+        metric = metrics.get(group) or _instance(_load(group, protocol) if name else one)
+        if (
+            metric.name.lower() in rouge
+            or metrics.setdefault(metric.name.lower(), metric) is not metric
+        ):
+            raise InputError(f"two metrics are called {metric.name}; give one another `name`")
+        own = list(describe(metric))
+        columns += find_columns(name, own) if "." in name else own
+    return list(metrics.values()), list(dict.fromkeys(columns))
+
+
+def metric_names() -> dict[str, str]:
+    """Where each metric is, by its name."""
+    from importlib.metadata import entry_points
+
+    added = {point.name.lower(): point.value for point in entry_points(group=ENTRY_POINTS)}
+    return added | METRICS
+
+
+def _load(name: str, protocol: Protocol) -> object:
+    if name not in (known := METRICS if name in METRICS else metric_names()):
+        choices = ", ".join([*protocol.metrics, *sorted(known)])
+        raise InputError(f"no metric {quote(name)}; choose from {choices}")
+    try:
+        return resolve_name(known[name])
+    except RocsummError:
+        raise
+    except Exception as error:  # another package's import may fail in any way
+        raise InputError(f"cannot load the metric {name} from {known[name]}: {error}") from error
+
+
+def _instance(given: object) -> Metric:
+    metric = given() if isinstance(given, type) and issubclass(given, Metric) else given
+    if not isinstance(metric, Metric) or not isinstance(getattr(metric, "name", None), str):
+        raise InputError(f"{quote(given, 80)} is not a subclass of rocsumm.Metric with a `name`")
+    return metric

@@ -1,0 +1,64 @@
+"""Learning curves: a metric against the number of training examples."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import cycle
+from statistics import fmean
+
+from matplotlib.axes import Axes
+
+from rocsumm.data.subsets import Budget
+from rocsumm.reporting.plots import INK, MARKERS, MUTED, SERIES, legend_below, legend_label
+from rocsumm.systems.published import Cited
+from rocsumm.systems.system import System
+from rocsumm.tasks import Task
+
+_DASHES = ("--", ":", "-.")
+
+
+def draw_curves(
+    axes: Axes, task: Task, systems: Iterable[System], metric: str, cited: Sequence[Cited] = ()
+) -> None:
+    """A curve for each system with budgets, best first, and a level line for each baseline."""
+    systems = sorted(systems, key=lambda system: -system.result.score(metric))
+    curves: dict[tuple[str, bool], dict[Budget, System]] = {}
+    for system in systems:
+        if system.budget:
+            curves.setdefault((system.name, system.partial), {})[task.budget(system.budget)] = (
+                system
+            )
+    for ((name, partial), points), color in zip(curves.items(), SERIES, strict=False):
+        sizes = [budget.size for budget in sorted(points)]
+        seeds = [[one.score(metric) for one in points[budget].results] for budget in sorted(points)]
+        name = legend_label(name) + (" (partial copy)" if partial else "")
+        axes.plot(sizes, list(map(fmean, seeds)), marker="o", markersize=4, color=color, label=name)
+        axes.vlines(sizes, list(map(min, seeds)), list(map(max, seeds)), color=color)
+
+    papers: dict[str, dict[Budget, float]] = {}
+    for row in cited:
+        if row.budget and metric in row.figures:
+            papers.setdefault(row.name, {})[task.budget(row.budget)] = row.figures[metric]
+    papers = {name: figures for name, figures in papers.items() if len(figures) > 1}
+    for (name, figures), marker in zip(papers.items(), cycle(MARKERS[1:])):
+        x, y = [budget.size for budget in figures], list(figures.values())
+        axes.plot(x, y, marker, color=MUTED, markerfacecolor="none", label=f"{name}, cited")
+    levels = (system for system in systems if system.kind == "baseline")
+    for system, dashes in zip(levels, cycle(_DASHES)):
+        name, score = legend_label(system.name), system.result.score(metric)
+        axes.axhline(score, color=INK, linestyle=dashes, linewidth=1, label=name)
+
+    axes.set(xscale="log", xlabel=f"Training {task.units}", ylabel=systems[0].result.label(metric))
+    used: list[Iterable[Budget]] = [*curves.values(), *papers.values()]
+    ticks = _spaced({budget for points in used for budget in points})
+    axes.set_xticks([budget.size for budget in ticks], [budget.name for budget in ticks])
+    axes.minorticks_off()
+    axes.set_ylim(bottom=min(0, axes.dataLim.y0), top=axes.get_ylim()[1] * 1.03)
+    legend_below(axes, columns=1)
+
+
+def _spaced(budgets: Collection[Budget]) -> list[Budget]:
+    """Those whose labels have room on a logarithmic axis."""
+    ticks = sorted(budgets)[:1]
+    for budget in sorted(budgets):
+        if budget.size > ticks[-1].size * (max(budgets).size / ticks[0].size) ** 0.08:
+            ticks.append(budget)
+    return ticks

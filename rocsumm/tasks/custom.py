@@ -1,0 +1,116 @@
+"""A user's own task: a folder with `task.toml`, and the data beside it."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from rocsumm.data.locations import Locations
+from rocsumm.documents import Example, Split
+from rocsumm.errors import InputError, blame, check_format
+from rocsumm.inputs.reading import Reading
+from rocsumm.inputs.text import read_text
+from rocsumm.reporting.formatting import quote
+from rocsumm.tasks.protocol import FULL_LENGTH, ONE_SENTENCE
+from rocsumm.tasks.task import LOW_RESOURCE, Task
+
+FORMAT = 1
+SETTINGS = "task.toml"
+PROTOCOLS = {"cnndm": FULL_LENGTH, "rocsumm": ONE_SENTENCE}
+SPLITS = ("train", "valid", "test")
+_NAME = re.compile(r"\w[\w .+-]{0,79}")  # it goes into signatures, file names and links
+
+
+class CustomTask(Task):
+    tracks = ("zero-shot", LOW_RESOURCE, "open")
+    unranked = ()
+    folder: Path
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.name = folder, task_name(folder)
+        with blame(str(folder / SETTINGS)):
+            settings = _settings(folder / SETTINGS)
+            self.protocol = PROTOCOLS[settings.get("protocol", "cnndm")]
+            self.rank_by = self.protocol.metric(settings.get("rank_by", self.protocol.headline[0]))
+        self.title = settings.get("title") or self.name
+        self.about, self.credit = settings.get("about", ""), settings.get("credit", "")
+        self.publish_texts = settings.get("publish_texts", False)
+        self._files = {split: folder / file for split, file in settings["splits"].items()}
+        self.splits = tuple(split for split in ("test", "valid") if split in self._files)
+        self.training_splits = ("train",) if "train" in self._files else ()
+        self._examples: dict[str, tuple[Example, ...]] = {}
+
+    @property
+    def baselines(self) -> Mapping[str, tuple[str, ...]]:
+        extract = ("lead_1", "lead_3", "textrank", "extract_oracle")
+        return {"extract": extract, "human": ("human_average",)}
+
+    @property
+    def argument(self) -> str:
+        return str(self.folder.resolve())
+
+    def entries(self, root: Path) -> Path:
+        return root  # with no folder of its name, which changes when the task is moved
+
+    def find(self, split: str, locations: Locations) -> list[Path]:
+        return [path for path in [self._files[split]] if path.exists()]
+
+    def read(self, split: str, locations: Locations, sources: bool) -> Split:
+        return Split(self.name, split, self._read(split))
+
+    @property
+    def training_size(self) -> int:
+        return len(self._read("train")) if self.training_splits else 0
+
+    def read_ids(self, files: Sequence[Path]) -> list[str]:
+        return [example.id for example in self._read("train")]
+
+    def read_examples(self, files: Sequence[Path], only: Collection[str]) -> Iterable[Example]:
+        return (example for example in self._read("train") if example.id in only)
+
+    def _read(self, split: str) -> tuple[Example, ...]:
+        if split not in self._examples:
+            if not (path := self._files[split]).exists():
+                raise InputError(f"{self.folder / SETTINGS}: the {split} split {path} is not there")
+            from rocsumm.inputs.references import read_corpus
+
+            corpus = read_corpus({split: path}, Reading(), unlabelled=["train"])
+            self._examples[split] = tuple(corpus[split][0])
+        return self._examples[split]
+
+
+def task_name(folder: Path) -> str:
+    if not _NAME.fullmatch(name := folder.resolve().name):
+        raise InputError(
+            f"a task is called after its folder, and {quote(name)} cannot be a name. Use up to 80 "
+            "letters, digits, spaces, '.', '_' and '-'"
+        )
+    return name
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    from rocsumm.validation import Checked, rule, text
+
+    class Settings(Checked):
+        format: int = rule(str(FORMAT))
+        title: str = text(200)
+        about: str = text(2000)
+        credit: str = text(2000)
+        protocol: Literal["cnndm", "rocsumm"] = rule('"cnndm" or "rocsumm"')
+        rank_by: str = rule('a metric, such as "rouge2.f1"')
+        publish_texts: bool = rule("true or false")
+        splits: dict[Literal["train", "valid", "test"], str] = rule(
+            'a table that names the files of test, valid and train, such as test = "test.jsonl"'
+        )
+
+    try:
+        table = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"it is not valid TOML ({error})") from None
+    check_format(table.get("format", FORMAT), FORMAT)
+    if problems := Settings.problems(table, required=("format", "splits")):
+        raise InputError(*problems.values())
+    if "test" not in table["splits"]:
+        raise InputError('[splits] has no `test`; add one, such as test = "test.jsonl"')
+    return table
