@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -27,10 +28,10 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
 
 
-def run_page(page, data):
+def run_page(page, data, before=""):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     run = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", DRY + "".join(blocks(page, "sh"))],
+        ["bash", "-euo", "pipefail", "-c", DRY + before + "".join(blocks(page, "sh"))],
         env=os.environ | {"PATH": path, "CLONE": str(ROOT), "ROCSUMM_DATA": str(data)},
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -54,6 +55,28 @@ def test_the_quick_start_ends_in_two_entries(real):
     assert "lead_3" in printed
     assert "my-model" in Path("site/index.html").read_text("utf-8")
     assert Path("submissions/cnndm/my-news-model/submission.toml").is_file()
+
+
+def test_your_own_data_goes_from_dialogsums_files_to_a_board(real):
+    from tests.baselines.tiny import NETWORK
+
+    shutil.copytree(
+        real("dialogsum") / "dialogsum", ".", dirs_exist_ok=True, copy_function=shutil.copyfile
+    )
+    Path().chmod(0o755)
+    settings = f"{NETWORK} pretrained=false steps=3 source_tokens=20 max_tokens=3".split()
+    tiny = shlex.join(f"--set={one}" for one in settings)
+    shrunk = f'rocsumm() {{ command rocsumm "$@" $([ "$1" != train ] || echo {tiny}); }}\n'
+    printed = run_page("docs/tasks.md", real(), shrunk)
+    assert re.search(r"bart-large .*\\textbf\{45\.05\}.*\\textbf\{20\.07\}", printed)
+    rows = Path("site/leaderboard.csv").read_text().splitlines()[1:]
+    assert {"lm", "bart-large", "textrank", "human_average"} < {row.split(",")[0] for row in rows}
+
+
+def test_the_tables_page_prints_its_tables(real):
+    shutil.copytree(ROOT / "submissions", "submissions")
+    assert "(cited)" in run_page("docs/tables.md", real("rocsumm", "cnndm"))
+    assert Path("curve.pdf").is_file()
 
 
 def test_the_python_examples_run():

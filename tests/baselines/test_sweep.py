@@ -62,7 +62,7 @@ def test_a_sweep_ends_in_submissions_and_a_curve_and_then_skips_everything(cli, 
         result = rocsumm.evaluate(folder / run["file"], task="cnndm", data_dir="data")
         assert row["rouge1.f1"] == result.score("rouge1.f1")
 
-    edited = (folder / "submission.toml").read_text().replace("Second paper", "My words")
+    edited = (folder / "submission.toml").read_text().replace("Khandelwal et al.", "My words")
     save(edited, folder / "submission.toml")
     assert sweep(*GRID, "--set=log_every=9", names=names) == (runs, 0, 0)
     assert "My words" in (folder / "submission.toml").read_text()

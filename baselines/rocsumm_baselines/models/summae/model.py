@@ -77,7 +77,8 @@ class SummAE(StorySummarizer):
         branches: list[Callable[[Batch], Losses]]
         if phase == PRETRAIN:
             parts = [partial(self._language_model, kind) for kind in FIRST_TOKEN if settings.lm]
-            branches = [*parts, *[self._nssp] * settings.nssp, *[self._cpp] * settings.cpp]
+            puzzles = ((self._nssp, settings.nssp), (self._cpp, settings.cpp))
+            branches = [*parts, *(puzzle for puzzle, wanted in puzzles if wanted)]
         else:
             branches = [partial(self._auto_encoding, kind) for kind in FIRST_TOKEN]
         found = side_by_side(*(partial(branch, batch) for branch in branches))
