@@ -8,7 +8,7 @@ from rocsumm.cli import options
 from rocsumm.cli.output import show, show_json, warn
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.systems.baselines import check_family, run_baselines, write_baselines
-from rocsumm.systems.table import baselines_table
+from rocsumm.systems.overview import baselines_table
 
 
 @click.command("baselines")

@@ -13,7 +13,7 @@ from rocsumm.data.locations import Locations
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import result_table
 from rocsumm.systems.baselines import run_baselines, write_baselines
-from rocsumm.systems.table import baselines_table
+from rocsumm.systems.overview import baselines_table
 from rocsumm.tasks import TASKS
 
 

@@ -82,9 +82,9 @@ def command(
         if as_json:
             show_json({"systems": {name: system.to_dict() for name, system in scored.items()}})
         else:
-            from rocsumm.systems.table import systems_table
+            from rocsumm.systems.overview import systems_table
 
-            show(systems_table(scored, intervals=True), format=format)
+            show(systems_table(scored, intervals=True, also=benchmark.asked), format=format)
     else:
         _show_one(first, explain(first.result, benchmark) if explaining else [], as_json, format)
     enforce(results, thresholds)

@@ -46,7 +46,7 @@ def fetch(split: str, locations: Locations) -> list[Path]:
             f"cnndm {split} was not found, and ROCSUMM_OFFLINE forbids a download. "
             f"Looked in {locations.searched(CORPUS)}.\n{by_hand}"
         )
-    locations.note_source(CORPUS, locations.cache / CORPUS)
+    locations.note_source(CORPUS, locations.cache / CORPUS, _file_names(split)[0])
     try:
         return download_split(_stored_split(split), locations.cache / CORPUS)
     except RocsummError as error:

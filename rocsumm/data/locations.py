@@ -44,14 +44,14 @@ class Locations:
             for pattern in patterns:
                 if files := sorted(path for path in folder.glob(pattern) if path.is_file()):
                     protect(*files)
-                    self.note_source(corpus, folder)
+                    self.note_source(corpus, folder, files[0].name)
                     return files
         return []
 
-    def note_source(self, corpus: str, folder: Path) -> None:
-        """Warn if a folder was named for the data, and the corpus comes from another."""
-        if self.named and not folder.is_relative_to(self.folders[0]):
-            message = f"{self.folders[0]} does not hold {corpus}, so it comes from {folder}."
+    def note_source(self, corpus: str, folder: Path, file: str) -> None:
+        """Warn if a folder was named for the data, and this file comes from another."""
+        if self.named and folder not in self.candidates(corpus)[:2]:
+            message = f"{self.folders[0]} lacks {file} of {corpus}, so it comes from {folder}."
             warnings.warn(message, DataWarning, stacklevel=2)
 
     def searched(self, corpus: str) -> str:

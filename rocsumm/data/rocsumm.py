@@ -46,7 +46,7 @@ def fetch(split: str, locations: Locations) -> list[Path]:
             f"{source['file']} {found}, and ROCSUMM_OFFLINE forbids a download. "
             f"Looked in {locations.searched(CORPUS)}.\n{_by_hand(split, target.parent)}"
         )
-    locations.note_source(CORPUS, target.parent)
+    locations.note_source(CORPUS, target.parent, target.name)
     try:
         download(_urls(split), target, source["sha256"])
     except DataError as error:

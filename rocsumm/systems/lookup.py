@@ -149,7 +149,8 @@ def _find(target: str, benchmark: Benchmark, split: str) -> list[Found]:
     path = Path(target).expanduser()
     if not path.is_dir():
         stem = _EXTENSIONS.sub("", path.name)
-        in_entry = _ONLY_A_SEED.fullmatch(stem) or (path.parent / METADATA).is_file()
+        in_folder = _ONLY_A_SEED.fullmatch(stem) and len(path.parts) > 1
+        in_entry = in_folder or (path.parent / METADATA).is_file()
         return [Found(path.absolute().parent.name if in_entry else stem, (target,))]
     if (path / METADATA).exists():
         return _entry(path, benchmark.task, benchmark.task.scored_split(split))

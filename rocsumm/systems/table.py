@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.comparison import paired_differences
-from rocsumm.evaluation.result import Result, heading, shown_metrics, shown_novelty, signature_notes
+from rocsumm.evaluation.result import Result, heading, signature_notes
 from rocsumm.reporting.formatting import as_printed
 from rocsumm.reporting.tables import (
     ABOVE,
@@ -16,13 +15,11 @@ from rocsumm.reporting.tables import (
     Formatted,
     Score,
     Table,
-    interval_cell,
     p_cell,
 )
 from rocsumm.stats.intervals import Floats
 from rocsumm.stats.paired import ALPHA, holm, permutation_p
-from rocsumm.systems.baselines import ScoredBaseline
-from rocsumm.systems.published import Cited, published
+from rocsumm.systems.published import Cited
 from rocsumm.systems.system import System
 
 
@@ -95,7 +92,7 @@ class PaperTable:
         rows = [list(cells) for cells in zip(*(cells for _, cells in columns), strict=True)]
         cited = self._cited_rows([heading for heading, _ in columns])
         breaks = {sum(by_row[name].competes for name in names), len(rows)}
-        notes = [*self._legend(), *self.warnings, *_signatures(self.systems)]
+        notes = [*self._legend(), *self.warnings, *signatures(self.systems)]
         title = heading(first) + (f". {self.caption}" if self.caption else "")
         return Table([name for name, _ in columns], rows + cited, title, notes, breaks)
 
@@ -189,40 +186,6 @@ def _direction(result: Result, metric: str) -> int:
     return {True: 1, False: -1, None: 0}[higher]
 
 
-def systems_table(
-    systems: Mapping[str, System], cited: Sequence[Cited] = (), *, intervals: bool = False
-) -> Table:
-    """The short table of `evaluate` and `baselines`: scores, length, novelty and flags."""
-    first, papers = next(iter(systems.values())).result, {row.system: row.figures for row in cited}
-    (lead, *metrics), headline = shown_metrics(first), first.protocol.headline
-    rows = []
-    for name, system in systems.items():
-        result = system.result
-        row: list[Cell] = [name, score_cell(system, lead)]
-        row += [interval_cell(result.interval(lead))] if intervals else []
-        row += [*(score_cell(system, metric) for metric in metrics), result.length["words"]]
-        row.append((shown_novelty(result) or {}).get(2))
-        if cited:
-            figures = as_printed([papers[name][metric] for metric in headline if name in papers])
-            row.append(Formatted(" / ".join(figures)) if figures else None)
-        rows.append([*row, ", ".join(result.flags)])
-    columns = ["System", first.label(lead, short=True), *(["95% interval"] if intervals else [])]
-    columns += [*(first.label(metric, short=True) for metric in metrics), "Words", "Novel 2-grams"]
-    notes = _signatures(systems)
-    if cited:
-        columns.append("Paper")
-        names = " / ".join(first.label(metric, short=True) for metric in headline)
-        notes.insert(0, f"Paper: {names}, cited from {cited[0].paper.cite}.")
-    return Table([*columns, "Flags"], rows, heading(first), notes)
-
-
-def _signatures(systems: Mapping[str, System]) -> list[str]:
+def signatures(systems: Mapping[str, System]) -> list[str]:
     notes = (note for system in systems.values() for note in signature_notes(system.result))
     return list(dict.fromkeys(notes))
-
-
-def baselines_table(baselines: Mapping[str, ScoredBaseline], benchmark: Benchmark) -> Table:
-    """One row for each, beside its paper's figures where the split is the paper's."""
-    comparable = benchmark.split.name == "test" and not benchmark.split.warnings
-    cited = [row for row in published(benchmark.task) if comparable and row.system in baselines]
-    return systems_table({name: one.system for name, one in baselines.items()}, cited)

@@ -219,10 +219,11 @@ def test_a_data_folder_that_lacks_the_corpus_is_not_passed_over_in_silence(cli, 
     Path("named").mkdir()
     monkeypatch.setenv("ROCSUMM_DATA", "elsewhere")
     export = ["data", "export", "--task=cnndm"]
-    message = "warning: named does not hold cnndm, so it comes from elsewhere."
+    message = "warning: named lacks test-0.parquet of cnndm, so it comes from elsewhere."
     assert cli(*export, "--data-dir=named").stderr.count(message) == 1
-    assert "does not hold" not in cli(*export).stderr + cli(*export, "--data-dir=elsewhere").stderr
-    with pytest.warns(UserWarning, match="does not hold cnndm"):
+    assert "lacks" not in cli(*export).stderr + cli(*export, "--data-dir=elsewhere").stderr
+    assert ". lacks" in cli(*export, "--data-dir=.").stderr
+    with pytest.warns(UserWarning, match="of cnndm, so it comes from"):
         rocsumm.load("cnndm", data_dir="named")
 
 
