@@ -15,7 +15,7 @@ demo: .venv/.dev
 
 # The models' tests run once `make models` has installed PyTorch, and are skipped until then.
 test: .venv/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: models
 	$(BIN)/ruff check

@@ -2,10 +2,12 @@
 
 import re
 import shlex
+from contextlib import suppress
 
 import click
 
 from rocsumm.cli.main import main
+from rocsumm.errors import InputError
 
 
 def all_commands(command=main, path=""):
@@ -24,5 +26,6 @@ def parse_calls(script):
         words, command = shlex.split(call), main
         while isinstance(command, click.Group):
             command = command.get_command(None, words.pop(0))
-        command.make_context(call, words)
+        with suppress(InputError):  # a task's folder that an earlier command would have made
+            command.make_context(call, words)
     return calls

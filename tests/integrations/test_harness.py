@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -11,6 +12,15 @@ import pytest
 import rocsumm
 from tests.files import jsonl, save
 from tests.test_docs import blocks
+
+# The harness takes half a minute to index its own tasks. The test with distilgpt2 lets it.
+OUR_TASKS_ONLY = """
+from functools import partialmethod
+from lm_eval.__main__ import cli_evaluate
+from lm_eval.tasks import TaskManager
+TaskManager.__init__ = partialmethod(TaskManager.__init__, include_defaults=False)
+cli_evaluate()
+"""
 
 
 def logged(texts, **changes):
@@ -102,6 +112,7 @@ def test_a_model_behind_an_api_is_scored_by_the_documented_commands(cli, sample,
         script = block.replace("127.0.0.1:8000", f"127.0.0.1:{server.server_port}")
         script = script.replace("--tasks rocsumm", "--tasks rocsumm_sample")
         script = script.replace("rocsumm_2*.jsonl", "rocsumm_sample_2*.jsonl --task sample --json")
+        script = f'lm_eval() {{ python -c {shlex.quote(OUR_TASKS_ONLY)} "$@"; }}\n{script}'
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         environment = os.environ | {"PATH": path, "HF_HUB_OFFLINE": "1", "no_proxy": "127.0.0.1"}
         run = subprocess.run(

@@ -29,6 +29,7 @@ def writing(cli, page):
 
 
 def rate(page, *values):
+    page.bring_to_front()  # a tab behind another draws about once a second
     for value in values:
         for name in ("fluency_0", "fluency_1", "quality_0", "quality_1"):
             page.check(f"[name={name}][value='{value}']")

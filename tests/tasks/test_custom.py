@@ -196,7 +196,9 @@ def test_its_board_cites_no_paper_and_shows_excerpts_unless_told(cli, init, samp
         tickets(sample[22:])[4]["body"],
         Path("site/data/tickets-test/documents-0.js"),
     )
-    assert whole not in documents.read_text()
+    published = "".join(path.read_text() for path in documents.parent.iterdir())
+    assert whole not in published
+    assert tickets(sample[22:])[1]["body"] not in published.replace("\\n", " ")  # all of lead_3
     save(Path("tickets/task.toml").read_text().replace("= false", "= true"), "tickets/task.toml")
     cli("leaderboard", "build", TASK)
     assert whole in documents.read_text()

@@ -47,10 +47,9 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
         yield piece(f"documents-{start // PIECE}", documents)
         vocabularies = list(map(_vocabularies, some))
         for number, entry in enumerate(entries):
-            result = entry.results[0]
             texts = [
-                _marked(result.predictions[start + at], result.clipped[start + at], *known)
-                for at, known in enumerate(vocabularies)
+                _marked(*_shown(entry, start + at, example, whole), *known)
+                for at, (example, known) in enumerate(zip(some, vocabularies, strict=True))
             ]
             yield piece(f"texts-{number}-{start // PIECE}", texts)
 
@@ -59,6 +58,16 @@ def _excerpt(source: str) -> str:
     """At most half of a text that is not ours to publish."""
     words = source.split()
     return shorten(" ".join(words[: min(EXCERPT_WORDS, len(words) // 2)]), 400) + " \u2026"
+
+
+def _shown(entry: System, row: int, example: Example, whole: bool) -> tuple[str, str]:
+    """A summary and its scored part. A baseline's extract of a short source may be all of it."""
+    text, clipped = entry.results[0].predictions[row], entry.results[0].clipped[row]
+    most = len(example.text.split()) // 2
+    if whole or entry.submission or len(words := text.split()) <= most:
+        return text, clipped
+    cut = " ".join([*words[:most], "\u2026"])
+    return cut, cut
 
 
 def _vocabularies(example: Example) -> tuple[set[str], set[str]]:
