@@ -97,8 +97,8 @@ def test_baselines_on_test_500(cli, real):
     command = ("baselines", "extract", "--task", "cnndm", "--split", "test-500", "--json")
     systems = json.loads(cli(*command, "--data-dir", real("cnndm")).stdout)["systems"]
     assert list(systems) == ["lead_3", "textrank", "extract_oracle"]
-    lead, oracle = (result["scores"]["rouge2"]["f1"] for result in systems.values())
-    assert 15 < lead < 20 < 30 < oracle
+    lead, _, best = (result["scores"]["rouge2"]["f1"] for result in systems.values())
+    assert 15 < lead < 20 < 30 < best
     assert "no `human`" in cli("baselines", "human", "--task", "cnndm", status=2).stderr
 
 
