@@ -81,6 +81,7 @@ def test_a_shown_recipe_loads_back(cli):
         ('extends = "summae"\n[train]\nsteps = "9"', "must be of type int"),
         ('extends = "summae"\n[train]\nlearning_rate = nan', "at least 0"),
         ('extends = "summae"\n[model]\nencoder = "lstm"', "one of transformer, gru"),
+        ('extends = "summae"\n[model]\nencoder = "gru\\n"', "one of transformer, gru"),
         ('extends = "summae"\n[model]\nheads = 7', "multiple of model.heads"),
         ('family = "summae"\n[train]\npretrain_steps = 5', "needs one of model.lm"),
         ('extends = "mine.toml"', "extends itself"),

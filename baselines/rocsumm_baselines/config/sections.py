@@ -25,7 +25,8 @@ def ranged(default: T, least: float, most: float | None = None) -> T:
 
 def one_of(*choices: str) -> str:
     """The first is the default."""
-    rules = {"pattern": f"^({'|'.join(choices)})$", "description": f"one of {', '.join(choices)}"}
+    pattern = rf"\A({'|'.join(choices)})\Z"
+    rules = {"pattern": pattern, "description": f"one of {', '.join(choices)}"}
     return field(default=choices[0], metadata=rules)
 
 
