@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from contextlib import suppress
 
 import click
 
@@ -26,6 +25,10 @@ def parse_calls(script):
         words, command = shlex.split(call), main
         while isinstance(command, click.Group):
             command = command.get_command(None, words.pop(0))
-        with suppress(InputError):  # a task's folder that an earlier command would have made
+        try:
             command.make_context(call, words)
+        except InputError as error:
+            # Only a task's folder may be missing, which an earlier command would have made.
+            if not str(error).startswith("no task "):
+                raise
     return calls
