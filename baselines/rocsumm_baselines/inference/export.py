@@ -50,11 +50,10 @@ def _save(model: Exportable, search: Search, folder: Path) -> None:
     network = model.network
     _, given = configure(network, model.spec.tokenizer, search)
     generation = network.generation_config
+    generation.min_new_tokens = max(search.min_tokens, 1) + given - 1  # it counts a forced one
+    # In a causal model the library's blocking would also forbid the article's n-grams.
     if network.config.is_encoder_decoder:
-        generation.min_new_tokens = max(search.min_tokens, 1) + given - 1  # it counts a forced one
         generation.no_repeat_ngram_size = search.no_repeat
-    else:  # there the library's blocking would also forbid the article's n-grams: see the card
-        generation.min_new_tokens = max(search.min_tokens, 1)
     bars = transformers.logging.is_progress_bar_enabled()
     transformers.logging.disable_progress_bar()
     try:
