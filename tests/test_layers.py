@@ -36,6 +36,7 @@ LAYERS = """
 LEVEL = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
 ANYWHERE = {"rocsumm.__version__"}  # a constant
 MODEL_LIBRARIES = {"torch", "transformers", "accelerate", "tokenizers", "lm_eval"}
+RUN_MODELS = ("rocsumm.metrics.neural.", "rocsumm.data.hub")
 
 
 def modules():
@@ -59,7 +60,7 @@ def allowed(module, name):
     own, part = (".".join(path.split(".")[:2]) for path in (module, name))
     package = name.split(".")[0]
     if module.startswith("rocsumm.") and package in {*MODEL_LIBRARIES, "rocsumm_baselines"}:
-        return False
+        return module.startswith(RUN_MODELS) and package in ("torch", "transformers")
     if package in ("", "rocsumm", "rocsumm_baselines"):
         return part in {own, *ANYWHERE} or LEVEL.get(part, 99) < LEVEL[own]
     return package != "click" or own.endswith(".cli")

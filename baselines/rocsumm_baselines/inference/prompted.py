@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from rocsumm.data.hub import context, fuse_activation, is_causal
 from rocsumm.documents import Document, Example, fingerprint
 from rocsumm.errors import InputError
 from rocsumm.tasks import Task
@@ -34,9 +35,9 @@ class Prompt:
 class Prompted:
     def __init__(self, name: str, prompt: Prompt, revision: str = "main") -> None:
         config = hub.load_config(name, revision)
-        if not (hub.is_seq2seq(config) or hub.is_causal(config)):
+        if not (hub.is_seq2seq(config) or is_causal(config)):
             raise InputError(f"{name} is neither a causal nor a sequence-to-sequence model")
-        hub.fuse_activation(config)
+        fuse_activation(config)
         self._library = hub.load_tokenizer(name, revision)
         self._tokenizer, self._name = HubTokenizer.of(self._library), name
         self._encodes: bool = config.is_encoder_decoder
@@ -94,7 +95,7 @@ class Prompted:
         shots = [e for e in self.prompt.examples if e.text != text][: self.prompt.shots]
         sources = [*(shot.text for shot in shots), text]
         answers = [" ".join(shot.references[0].split()) for shot in shots]
-        room = hub.context(config) - (0 if self._encodes else search.max_tokens)
+        room = context(config) - (0 if self._encodes else search.max_tokens)
         keep = min(self.prompt.source_tokens or room, room)
         while keep > 0:
             asked = [self._before + tokenizer.shortened(one, keep) + self._after for one in sources]
@@ -104,7 +105,7 @@ class Prompted:
             keep -= -(-(len(ids) - room) // len(sources))
         beside = f"the summaries of {len(shots)} shots and " if shots else ""
         raise InputError(
-            f"{self._name} reads {hub.context(config):,} tokens, and the prompt with {beside}"
+            f"{self._name} reads {context(config):,} tokens, and the prompt with {beside}"
             f"decode.max_tokens={search.max_tokens} leaves no room for the text"
         )
 

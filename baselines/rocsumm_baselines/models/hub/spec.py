@@ -12,6 +12,7 @@ import torch
 import transformers
 from torch import Tensor
 
+from rocsumm.data.hub import context, fuse_activation, is_causal
 from rocsumm.errors import InputError
 from rocsumm.reporting.formatting import quote
 from rocsumm_baselines.config.models import Network
@@ -55,12 +56,12 @@ class ModelSpec:
 
     @property
     def context(self) -> int:
-        return hub.context(self.config)
+        return context(self.config)
 
     def for_training(self, dropout: float) -> "ModelSpec":
         """A copy with every kind of dropout at this rate."""
         config = copy.deepcopy(self.config)
-        hub.fuse_activation(config)
+        fuse_activation(config)
         for key, value in config.to_dict().items():
             if _DROPOUT.search(key) and type(value) in (int, float):
                 setattr(config, key, dropout)
@@ -89,10 +90,10 @@ def load_base(name: str, revision: str, *, encoder_decoder: bool) -> ModelSpec:
         spec: ModelSpec = run.vocabulary
         return spec
     config = hub.load_config(name, revision)
-    fits = hub.is_seq2seq if encoder_decoder else hub.is_causal
+    fits = hub.is_seq2seq if encoder_decoder else is_causal
     if not fits(config):
         other = "the transformer-lm recipes" if encoder_decoder else "the bart recipes"
-        takes = hub.is_causal(config) or hub.is_seq2seq(config)
+        takes = is_causal(config) or hub.is_seq2seq(config)
         raise InputError(
             f"model.base must be {kind}, and {name} is not one"
             + (f"; {other} can fine-tune it" if takes else "")
