@@ -21,6 +21,7 @@ class Timing:
     seconds: float
     megabytes: float
     output: str
+    processor_seconds: float
 
 
 def run(command: list[object], *, refused: bool = False) -> Timing:
@@ -36,7 +37,8 @@ def run(command: list[object], *, refused: bool = False) -> Timing:
     if bool(status) != refused:
         sys.exit(f"{'was not refused' if refused else 'failed'}: {shlex.join(map(str, command))}")
     unit = 2**20 if sys.platform == "darwin" else 2**10
-    return Timing(time.perf_counter() - start, usage.ru_maxrss / unit, output)
+    seconds, processor = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    return Timing(seconds, usage.ru_maxrss / unit, output, processor)
 
 
 def race(commands: dict[str, list[object]], rounds: int) -> dict[str, Timing]:
@@ -49,6 +51,7 @@ def race(commands: dict[str, list[object]], rounds: int) -> dict[str, Timing]:
             statistics.median(one[name].seconds for one in runs),
             max(one[name].megabytes for one in runs),
             runs[0][name].output,
+            statistics.median(one[name].processor_seconds for one in runs),
         )
         for name in commands
     }

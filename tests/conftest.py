@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import rocsumm
 from rocsumm.cli.main import main
+from tests.metrics.tiny_models import save_model
 
 pytest_plugins = ["tests.browser"]
 
@@ -75,3 +76,15 @@ def sample():
 def texts(sample):
     """A prediction for each sample story."""
     return {example.id: example.sentences[0] for example in sample}
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """`tiny("lm")` is the folder of a tiny model for a metric."""
+    root = tmp_path_factory.mktemp("models")
+    return lambda kind: str(save_model(kind, root))
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROCSUMM_CACHE", str(tmp_path / "cache"))

@@ -8,7 +8,7 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn, warn_about
 from rocsumm.documents import Split
-from rocsumm.evaluation.explain import Habit, explain, explain_table
+from rocsumm.evaluation.explain import Habit, explain, explain_tables
 from rocsumm.evaluation.result import result_table, shown_metrics
 from rocsumm.evaluation.storage import per_example_rows, write_per_example
 from rocsumm.evaluation.thresholds import enforce, parse_threshold
@@ -22,7 +22,7 @@ from rocsumm.systems.system import System
 @options.data
 @options.reading
 @options.scoring
-@options.metrics("Also compute this metric, such as length. Repeat it for more.")
+@options.metrics("Also compute this metric, such as bertscore. Repeat it for more.")
 @options.novelty
 @click.option(
     "--per-example",
@@ -117,5 +117,5 @@ def _show_one(system: System, habits: list[Habit], as_json: bool, format: str) -
         spreads = (f"{result.label(m)} {system.spread(m):.2f}" for m in shown_metrics(result))
         seeds = f"Mean of {len(system.results)} seeds. Standard deviation: {', '.join(spreads)}"
         table = replace(table, notes=[seeds, *table.notes])
-    tables = [table, explain_table(result, habits)] if habits else [table]
+    tables = [table, *explain_tables(result, habits)]
     show(*(tables[-1:] if format == "csv" else tables), format=format)  # CSV holds one table

@@ -110,11 +110,10 @@ class Benchmark:
     @cached_property
     def signature(self) -> str:
         """One line that is equal for two results exactly when their scores are comparable."""
-        split, words = self.split, self.protocol.clip_words
-        clipping = f"sentence+{words}w" if words else "none"
+        split = self.split
         return (
             f"task:{split.task}|split:{split.name}|data:{split.fingerprint}|"
-            f"protocol:{self.protocol.version}|clip:{clipping}|{self.rouge.signature}"
+            f"{self.protocol.signature}|{self.rouge.signature}"
         )
 
     @cached_property
@@ -132,7 +131,8 @@ class Benchmark:
         for metric in self.metrics:
             if metric.needs_sources:
                 self.require_sources(f"the metric {metric.name}")
-            scores |= checked_scores(metric, list(predictions), list(references), list(sources))
+            texts = list(predictions), list(references), list(sources)
+            scores |= checked_scores(metric.calibrated(self.split.references), *texts)
         return scores
 
     def require_sources(self, what: str) -> None:

@@ -67,20 +67,21 @@ def compare(
     if len(results) < 2:
         raise InputError("a comparison needs two systems or more")
     first, *others = results
-    for name in others:
-        if results[name].signature != results[first].signature:
-            raise InputError(
-                f"{first} and {name} were not scored alike:\n"
-                f"  {results[first].signature}\n  {results[name].signature}"
-            )
     shared = [
         name for name in results[first].added if all(name in r.added for r in results.values())
     ]
     headline, columns = (*results[first].protocol.headline, *shared), results[first].columns
     wanted = [metrics] if isinstance(metrics, str) else metrics or headline
+    tested = dict.fromkeys(one for name in wanted for one in find_columns(name, columns))
+    for name in others:
+        if not all(comparable(results[first], results[name], metric) for metric in tested):
+            raise InputError(
+                f"{first} and {name} were not scored alike:\n"
+                f"  {results[first].signature}\n  {results[name].signature}"
+            )
     pairs = list(combinations(results, 2)) if all_pairs else [(first, name) for name in others]
     comparisons = []
-    for metric in dict.fromkeys(one for name in wanted for one in find_columns(name, columns)):
+    for metric in tested:
         family = [_compare(results, a, b, metric, examples, seed) for a, b in pairs]
         permutation = holm([one.p_permutation for one in family]).tolist()
         binomial = holm([one.p_binomial for one in family]).tolist()
@@ -89,6 +90,13 @@ def compare(
             for one, p, q in zip(family, permutation, binomial, strict=True)
         ]
     return comparisons
+
+
+def comparable(a: Result, b: Result, metric: str) -> bool:
+    """ROUGE's own settings, which set human rows apart, do not matter to another metric."""
+    if metric in a.added:
+        return a.signature.partition("|stem:")[0] == b.signature.partition("|stem:")[0]
+    return a.signature == b.signature
 
 
 def paired_differences(a: Result, b: Result, metric: str) -> Floats:

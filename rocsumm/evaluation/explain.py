@@ -8,7 +8,6 @@ import numpy as np
 from rocsumm.errors import MissingExtra
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import Result
-from rocsumm.metrics.rouge import label
 from rocsumm.reporting.tables import Cell, Formatted, Table
 from rocsumm.tasks import Protocol
 
@@ -34,11 +33,31 @@ def explain(result: Result, benchmark: Benchmark) -> list[Habit]:
         scores = dict(zip(result.protocol.headline, values, strict=True))
         change = {metric: value - result.score(metric) for metric, value in scores.items()}
         habits.append(Habit(name, description, scores, change))
-    return habits
+    return [*habits, *_added_habits(result, benchmark)]
 
 
-def explain_table(result: Result, habits: list[Habit]) -> Table:
-    metrics = result.protocol.headline
+def _added_habits(result: Result, benchmark: Benchmark) -> Iterator[Habit]:
+    split = benchmark.split
+    sources = [example.text for example in split.examples]
+    for metric in benchmark.metrics:
+        others = metric.other_habits(
+            predictions=result.clipped, references=split.references, sources=sources
+        )
+        for (name, description), columns in others.items():
+            scores = {f"{metric.name}.{key}": float(np.mean(own)) for key, own in columns.items()}
+            change = {column: value - result.score(column) for column, value in scores.items()}
+            yield Habit(f"{metric.name}.{name}", description, scores, change)
+
+
+def explain_tables(result: Result, habits: list[Habit]) -> list[Table]:
+    """One for ROUGE, and one for each other metric that has habits."""
+    groups: dict[tuple[str, ...], list[Habit]] = {}
+    for habit in habits:
+        groups.setdefault(tuple(habit.scores or result.protocol.headline), []).append(habit)
+    return [_table(result, own, metrics) for metrics, own in groups.items()]
+
+
+def _table(result: Result, habits: list[Habit], metrics: tuple[str, ...]) -> Table:
     rows: list[list[Cell]] = [["As scored here"]]
     for metric in metrics:
         rows[0] += [result.score(metric), None]
@@ -49,7 +68,7 @@ def explain_table(result: Result, habits: list[Habit]) -> Table:
                 rows[-1] += [habit.scores[metric], Formatted(f"{habit.change[metric]:+z.2f}")]
             else:
                 rows[-1] += [None, None]
-    columns = [name for metric in metrics for name in (label(metric, short=True), "Change")]
+    columns = [name for metric in metrics for name in (result.label(metric, short=True), "Change")]
     return Table(["Habit", *columns], rows, "The same predictions under other toolkits' habits")
 
 

@@ -87,6 +87,11 @@ class Result:
         return nested(self.columns, self._intervals.tolist())
 
     @property
+    def metric_signatures(self) -> dict[str, str]:
+        """For each metric but ROUGE, which `signature` covers."""
+        return {name.partition(".")[0]: column.signature for name, column in self.added.items()}
+
+    @property
     def length(self) -> dict[str, float]:
         words, sentences = self.lengths[self.by_id].mean(axis=0).tolist()
         return {"words": words, "sentences": sentences}
@@ -96,13 +101,17 @@ class Result:
         novelties = {"novelty": self.novelty}
         if self.protocol.clip_words:
             novelties["clipped_novelty"] = self.clipped_novelty
+        added = {
+            "metric_signatures": self.metric_signatures,
+            "added": {name: asdict(column) for name, column in self.added.items()},
+        }
         return {
             "format": FORMAT,
             "task": self.task,
             "split": self.split,
             "n": self.n,
             "signature": self.signature,
-            **({"added": {k: asdict(v) for k, v in self.added.items()}} if self.added else {}),
+            **(added if self.added else {}),
             "scores": self.scores,
             "intervals": self.intervals,
             "length": self.length,
@@ -163,8 +172,7 @@ def nested(columns: Iterable[str], values: Iterable[T]) -> dict[str, dict[str, T
 
 
 def signature_notes(result: Result) -> list[str]:
-    added = dict.fromkeys(column.signature for column in result.added.values())
-    return [f"Signature: {signature}" for signature in (result.signature, *added)]
+    return [f"Signature: {one}" for one in (result.signature, *result.metric_signatures.values())]
 
 
 def heading(result: Result) -> str:

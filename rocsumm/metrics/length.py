@@ -33,6 +33,7 @@ class Length(Metric):
     name = "length"
     columns = ("words", "sentences")
     higher_is_better = None
+    needs_references = False
 
     def label(self, column: str) -> str:
         return f"{column.capitalize()} scored"

@@ -30,11 +30,20 @@ class Metric(ABC):
     """None if neither is better, so that a table sets none in bold."""
     needs_sources = False
     """Whether to refuse documents that have no source."""
+    needs_references = True
+    """Whether `meta-evaluate` must leave it out for a file that has no references."""
+    takes_model = False
+    """Whether `--metric NAME:MODEL` passes a model's name to its constructor."""
 
     @property
     def columns(self) -> Sequence[str]:
         """The keys of what `score` returns."""
         return ("score",)
+
+    @property
+    def headline(self) -> Sequence[str]:
+        """The columns that a row of the board shows."""
+        return self.columns
 
     @property
     def signature(self) -> str:
@@ -55,6 +64,24 @@ class Metric(ABC):
     ) -> Mapping[str, ArrayLike]:
         """For each column, one number for each document. The predictions are already clipped."""
 
+    def calibrated(self, references: Sequence[Sequence[str]]) -> "Metric":
+        """The metric to use on any part of the split that has these references."""
+        return self
+
+    def for_correlation(self) -> "Metric":
+        """The metric that `meta-evaluate` tests. A gate gives the number that it is a gate on."""
+        return self
+
+    def other_habits(
+        self,
+        *,
+        predictions: Sequence[str],
+        references: Sequence[Sequence[str]],
+        sources: Sequence[str],
+    ) -> Mapping[tuple[str, str], Scores]:
+        """For `--explain`: its scores as others compute them, by a key and a description."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Column:
@@ -73,6 +100,10 @@ def describe(metric: Metric) -> dict[str, Column]:
         )
         for key in metric.columns
     }
+
+
+def headline_columns(metric: Metric) -> list[str]:
+    return [_full_name(metric, key) for key in metric.headline]
 
 
 def checked_scores(

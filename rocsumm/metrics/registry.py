@@ -10,6 +10,10 @@ from rocsumm.tasks.protocol import Protocol, find_columns
 
 METRICS = {  # imported only when they are asked for
     "length": "rocsumm.metrics.length:Length",
+    "copying": "rocsumm.metrics.copying:Copying",
+    "bertscore": "rocsumm.metrics.neural.bertscore:BertScore",
+    "faithfulness": "rocsumm.metrics.neural.faithfulness:Faithfulness",
+    "fluency": "rocsumm.metrics.neural.fluency:Fluency",
 }
 ENTRY_POINTS = "rocsumm.metrics"
 
@@ -17,18 +21,22 @@ ENTRY_POINTS = "rocsumm.metrics"
 def choose_metrics(wanted: Iterable[object], protocol: Protocol) -> tuple[list[Metric], list[str]]:
     """The metrics to compute beside ROUGE, and the columns that were asked for.
 
-    Each of `wanted` is a `Metric`, a metric's name, or the name of one column.
+    Each of `wanted` is a `Metric`, a metric's name, or the name of one column. A name may be
+    followed by `:MODEL`.
     """
     rouge = {variant.lower() for variant in protocol.variants}
     metrics: dict[str, Metric] = {}
     columns: list[str] = []
+    models = _models(wanted := list(wanted))
     for one in wanted:
-        name = one.strip().lower() if isinstance(one, str) else ""
+        name = one.partition(":")[0].strip().lower() if isinstance(one, str) else ""
         group = name.partition(".")[0]
-        if group in rouge:
+        if group in rouge and group not in models:
             columns += find_columns(name, protocol.metrics)
             continue
-        metric = metrics.get(group) or _instance(_load(group, protocol) if name else one)
+        metric = metrics.get(group) or _instance(
+            _load(group, protocol) if name and group not in rouge else one, models.get(group)
+        )
         if (
             metric.name.lower() in rouge
             or metrics.setdefault(metric.name.lower(), metric) is not metric
@@ -59,8 +67,26 @@ def _load(name: str, protocol: Protocol) -> object:
         raise InputError(f"cannot load the metric {name} from {known[name]}: {error}") from error
 
 
-def _instance(given: object) -> Metric:
-    metric = given() if isinstance(given, type) and issubclass(given, Metric) else given
+def _models(wanted: Iterable[object]) -> dict[str, str]:
+    """The model that was chosen for each metric."""
+    models: dict[str, str] = {}
+    for one in wanted:
+        if isinstance(one, str) and ":" in one:
+            name, model = (part.strip() for part in one.split(":", 1))
+            if not model:
+                raise InputError(
+                    f"{quote(one)} names no model; leave out the colon for the default"
+                )
+            if models.setdefault(group := name.partition(".")[0].lower(), model) != model:
+                raise InputError(f"{group} is given two models; use one in each call")
+    return models
+
+
+def _instance(given: object, model: str | None) -> Metric:
+    if model and not getattr(given, "takes_model", False):
+        raise InputError(f"{quote(getattr(given, 'name', given))} is a metric that takes no model")
+    arguments = [model] if model else []
+    metric = given(*arguments) if isinstance(given, type) and issubclass(given, Metric) else given
     if not isinstance(metric, Metric) or not isinstance(getattr(metric, "name", None), str):
         raise InputError(f"{quote(given, 80)} is not a subclass of rocsumm.Metric with a `name`")
     return metric

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from rocsumm.evaluation.comparison import paired_differences
+from rocsumm.evaluation.comparison import comparable, paired_differences
 from rocsumm.evaluation.result import Result, heading, signature_notes
 from rocsumm.reporting.formatting import as_printed
 from rocsumm.reporting.tables import (
@@ -62,7 +62,7 @@ class PaperTable:
 
     @cached_property
     def tests(self) -> dict[tuple[int, str], Test]:
-        """By panel and row. People are scored against one reference, and so are not tested."""
+        """By panel and row. People's ROUGE has another signature, and so is not tested."""
         families: dict[str, dict[tuple[int, str], Floats]] = {}
         for number, panel in enumerate(self.panels):
             for name, system in panel.systems.items():
@@ -70,7 +70,7 @@ class PaperTable:
                 if (
                     other
                     and other is not system
-                    and other.result.signature == system.result.signature
+                    and comparable(other.result, system.result, panel.metric)
                 ):
                     gaps = paired_differences(system.result, other.result, panel.metric)
                     families.setdefault(panel.metric, {})[number, name] = gaps

@@ -29,6 +29,12 @@ class Protocol:
         """Names such as `rouge1.recall`, in the order of a result's columns."""
         return tuple(f"{variant}.{measure}" for variant in self.variants for measure in MEASURES)
 
+    @property
+    def signature(self) -> str:
+        """Its part of a result's signature. The rest of it is ROUGE's."""
+        clipping = f"sentence+{self.clip_words}w" if self.clip_words else "none"
+        return f"protocol:{self.version}|clip:{clipping}"
+
     def by_convention(self, name: str) -> "Protocol":
         if name not in CONVENTIONS:
             raise InputError(f"no convention {quote(name)}; choose from {', '.join(CONVENTIONS)}")

@@ -1,0 +1,28 @@
+"""How much of a summary is lifted from its source."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocsumm.metrics.metric import Metric, Scores
+from rocsumm.metrics.novelty import copied_lengths, searchable
+
+
+class Copying(Metric):
+    """The percentage of a summary's trigrams that its source has too, or 0 if it has none."""
+
+    name = "copying"
+    columns = ("trigrams",)
+    higher_is_better = None
+    needs_sources = True
+    needs_references = False
+
+    def label(self, column: str) -> str:
+        return "Copied trigrams"
+
+    def score(
+        self, *, predictions: Sequence[str], sources: Sequence[str], **texts: object
+    ) -> Scores:
+        runs = map(copied_lengths, predictions, map(searchable, sources))
+        shares = [sum(run >= 3 for run in own) / max(len(own) - 2, 1) for own in runs]
+        return {"trigrams": 100 * np.array(shares)}

@@ -1,0 +1,174 @@
+"""The model behind a metric: which one it is exactly, loading it, and feeding it batches."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rocsumm.data.hub import context, fuse_activation, opening
+from rocsumm.data.locations import Locations
+from rocsumm.errors import DataError, InputError, MissingExtra
+from rocsumm.reporting.formatting import quote
+
+PINNED = {
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+}
+# Small batches keep a CPU's padding low; a GPU needs large ones to be busy.
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
+_MODEL_FILES = (".json", ".safetensors", ".txt", ".model")
+Key = TypeVar("Key")
+
+
+class Pretrained:
+    """A model on the hub or in a folder. Nothing is loaded until it is needed."""
+
+    def __init__(self, name: str, metric: str) -> None:
+        self.name, self.metric = name, metric
+        self.folder = Path(name).expanduser() if Path(name).expanduser().is_dir() else None
+
+    @cached_property
+    def revision(self) -> str:
+        """The commit on the hub, or a digest of a folder's files."""
+        if self.folder:
+            digest = hashlib.sha256()
+            for file in sorted(self.folder.iterdir()):
+                if file.suffix in _MODEL_FILES and file.is_file():
+                    with file.open("rb") as stream:
+                        digest.update(hashlib.file_digest(stream, "sha256").digest())
+            return digest.hexdigest()
+        return PINNED.get(self.name) or self._newest_commit()
+
+    @property
+    def short_name(self) -> str:
+        """A folder's without its path, which differs from one machine to the next."""
+        return self.folder.resolve().name if self.folder else self.name
+
+    @property
+    def signature(self) -> str:
+        return f"model:{self.short_name}|commit:{self.revision[:12]}"
+
+    @cached_property
+    def config(self) -> Any:
+        with self._opening() as (transformers, place, options):
+            return transformers.AutoConfig.from_pretrained(place, **options)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        with self._opening() as (transformers, place, options):
+            # A summary that holds "</s>" is text, like any other.
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                place, split_special_tokens=True, **options
+            )
+            if not tokenizer.is_fast or len(tokenizer) < 10:
+                raise ValueError("it needs a tokenizer.json")
+            return tokenizer
+
+    @property
+    def window(self) -> int:
+        """How many tokens it reads at once."""
+        # RoBERTa has two positions that no token can take, which only its tokenizer knows.
+        stated: int = self.tokenizer.model_max_length
+        return stated if stated <= context(self.config) else context(self.config) - 2
+
+    def load(self, kind: str, **settings: Any) -> Any:
+        """The network, by a class such as `AutoModel`. `settings` change its configuration."""
+        config = self.config
+        config.update(settings)
+        fuse_activation(config)
+        with self._opening() as (transformers, place, options):
+            network, report = getattr(transformers, kind).from_pretrained(
+                place,
+                config=config,
+                use_safetensors=True,
+                dtype="float32",
+                output_loading_info=True,
+                **options,
+            )
+            # The library would make them up. No metric reads a pooler that a checkpoint lacks.
+            if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
+                raise ValueError(f"its weights lack {missing[0]}, which {self.metric} needs")
+            return network.requires_grad_(False).eval().to(self.device)
+
+    @cached_property
+    def device(self) -> str:
+        import torch
+
+        return "cuda" if torch.cuda.is_available() else "cpu"
+
+    def batches(
+        self, rows: Mapping[Key, Sequence[int]]
+    ) -> Iterator[tuple[list[Key], dict[str, Any]]]:
+        """Keys of rows of like length, and the network's arguments for them. Shows progress."""
+        import torch
+        from tqdm import tqdm
+
+        order = sorted(rows, key=lambda key: -len(rows[key]))
+        total, start = sum(map(len, rows.values())), 0
+        with tqdm(
+            desc=self.metric, total=total, unit="token", unit_scale=True, leave=False, disable=None
+        ) as bar:
+            while start < len(order):
+                width = len(rows[order[start]])
+                keys = order[start : start + max(1, _BATCH_TOKENS[self.device] // width)]
+                ids = torch.full((len(keys), width), self.tokenizer.pad_token_id or 0)
+                mask = torch.zeros_like(ids)
+                for place, key in enumerate(keys):
+                    ids[place, : len(rows[key])] = torch.tensor(rows[key])
+                    mask[place, : len(rows[key])] = 1
+                yield (
+                    keys,
+                    {"input_ids": ids.to(self.device), "attention_mask": mask.to(self.device)},
+                )
+                bar.update(int(mask.sum()))
+                start += len(keys)
+
+    def unfit(self, needed: str) -> InputError:
+        return InputError(f"{self.metric} needs {needed}, and {quote(self.name, 80)} is not one")
+
+    @property
+    def _advice(self) -> str:
+        return (
+            "Check its name and your connection. Or download it elsewhere, into a folder of the "
+            f"same name, and use --metric {self.metric}:FOLDER"
+        )
+
+    def _need_extra(self) -> None:
+        if not all(map(find_spec, ("torch", "transformers"))):
+            raise MissingExtra(f"the metric {self.metric}", "metrics")
+
+    def _newest_commit(self) -> str:
+        self._need_extra()
+        from huggingface_hub import hf_hub_download
+
+        offline = Locations.from_environment().offline
+        try:
+            config = hf_hub_download(self.name, "config.json", local_files_only=offline)
+        except Exception as error:  # as in `opening`, which would import far more
+            cause = "it is no folder, and " + (
+                "is not in the cache, and ROCSUMM_OFFLINE forbids a download"
+                if offline
+                else f"the hub did not give it ({type(error).__name__})"
+            )
+            message = f"cannot open the model {quote(self.name)}: {cause}"
+            raise DataError(message, self._advice) from error
+        return Path(config).parent.name  # the cache has a folder for each commit
+
+    @contextmanager
+    def _opening(self) -> Iterator[tuple[Any, str, dict[str, Any]]]:
+        self._need_extra()
+        import transformers
+
+        # It would list every weight that we leave out on purpose.
+        verbosity = transformers.logging.get_verbosity()
+        transformers.logging.set_verbosity_error()
+        try:
+            with opening(self.name, self.revision, self._advice) as (place, options):
+                yield transformers, place, options
+        finally:
+            transformers.logging.set_verbosity(verbosity)
