@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -5,6 +6,7 @@ from typing import Any
 
 import click
 
+from rocsumm.atomic import write_jsonl
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
 from rocsumm.data.locations import Locations
@@ -15,11 +17,11 @@ from rocsumm.inputs.references import read_documents
 from rocsumm.ratings.analysis import coverage_warnings, preference_table, preferences
 from rocsumm.ratings.answers import read_answers
 from rocsumm.ratings.batch import rating_study, write_study, writing_study
-from rocsumm.ratings.study import Key
+from rocsumm.ratings.export import rated_rows
+from rocsumm.ratings.study import HUMAN, Key
 from rocsumm.reporting.formatting import count
 from rocsumm.systems.lookup import open_systems
 
-HUMAN = "human"
 KEY = "key.json"
 
 
@@ -128,9 +130,20 @@ def _summaries(
     multiple=True,
     help=f"A study's key; repeat it for several.  [default: {KEY} beside the results]",
 )
+@click.option(
+    "--export", type=options.FILE, metavar="OUT", help="Write the ratings for `meta-evaluate`."
+)
+@click.option("--task", type=options.TASK, help="With --export: your own task, for its references.")
+@options.references("With --export: the references that the study was prepared with.")
+@options.data_dir
 @options.output
 def analyze(
-    results: tuple[str, ...], key_files: tuple[Path, ...], as_json: bool, format: str
+    results: tuple[str, ...],
+    key_files: tuple[Path, ...],
+    export: Path | None,
+    as_json: bool,
+    format: str,
+    **data: Any,
 ) -> None:
     """Unblind ratings, and test which system people prefer.
 
@@ -150,6 +163,12 @@ def analyze(
     note(f"Read {count(total, 'rating')} by {count(len(raters), 'rater')}.")
     found = [preference for key in keys for preference in preferences(key, answers)]
     warnings = answers.warnings + [text for key in keys for text in coverage_warnings(key, answers)]
+    if export:
+        rows, unreferenced = rated_rows(keys, answers, **data)
+        write_jsonl(export, rows)
+        warnings += unreferenced
+        task = data["task"].argument if data["task"] else keys[0].task
+        note(f"Next: {shlex.join(['rocsumm', 'meta-evaluate', str(export), '--task', task])}")
     warn(warnings)
     if as_json:
         show_json({"format": 1, "comparisons": list(map(asdict, found)), "warnings": warnings})

@@ -23,6 +23,7 @@ COMMANDS = {
     "table": "table",
     "novelty": "novelty",
     "human-eval": "human_eval",
+    "meta-evaluate": "meta_evaluate",
     "data": "data",
     "task": "task",
     "submit": "submit",

@@ -165,15 +165,14 @@ def _files(context: click.Context, parameter: click.Parameter, paths: tuple[str,
     return Files(paths)
 
 
+def references(help: str) -> Callable[[F], F]:
+    return click.option(
+        "--references", type=SOURCE, metavar="FILE", multiple=True, callback=_files, help=help
+    )
+
+
 reading = group(
-    click.option(
-        "--references",
-        type=SOURCE,
-        metavar="FILE",
-        multiple=True,
-        callback=_files,
-        help="Use your own references; --task still picks the protocol. Repeat it for more.",
-    ),
+    references("Use your own references; --task still picks the protocol. Repeat it for more."),
     click.option(
         "--reference-field",
         metavar="NAME",

@@ -17,6 +17,7 @@ _SCHEMA = Schema(
 )
 
 Rating = tuple[tuple[int, ...], ...]  # (dimension, system A and system B)
+Texts = tuple[str, ...]  # the source, `model_0` and `model_1`
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Answers:
     ratings: dict[str, dict[str, Rating]] = field(default_factory=dict)
     """item -> rater -> rating"""
     warnings: list[str] = field(default_factory=list)
+    texts: dict[str, Texts] = field(default_factory=dict)
+    """By item, where a row has them just as they were shown."""
 
 
 def read_answers(sources: Sequence[object], keys: Sequence[Key]) -> Answers:
@@ -37,6 +40,8 @@ def read_answers(sources: Sequence[object], keys: Sequence[Key]) -> Answers:
         with blame(row.file):
             values = [_value(record, column) for column in _ANSWERS]
             assignment = _assignment(record, by_name, by_texts)
+            if texts_digest(*(texts := _texts(record))) == assignment.texts:
+                answers.texts[assignment.item] = texts
             given = [value for value in values if value is not None]
             if len(given) < len(values):
                 unfinished.append(f"{row.file} {record.place}")
@@ -66,14 +71,17 @@ def _read(source: object) -> tuple[str, list[Record]]:
         return source_name(source, "ratings"), [r for r in records if r.fields or r.value != ""]
 
 
+def _texts(record: Record) -> Texts:
+    return tuple(turk.input_text(record, column) for column in ("story", "model_0", "model_1"))
+
+
 def _assignment(
     record: Record, by_name: dict[str, Assignment], by_texts: dict[str, Assignment]
 ) -> Assignment:
     if name := turk.input_text(record, "item").lower():
         found = by_name.get(name)
     else:
-        texts = (turk.input_text(record, column) for column in ("story", "model_0", "model_1"))
-        found = by_texts.get(texts_digest(*texts))
+        found = by_texts.get(texts_digest(*_texts(record)))
     if found is None:
         what = f"the item {quote(name)}" if name else "it has no Input.item, and its text"
         raise InputError(f"{record.place}: {what} is in no key given; pass its study's --key")

@@ -14,6 +14,7 @@ from rocsumm.inputs.text import read_text
 FORMAT = 1
 DIMENSIONS = {"fluency": "fluency", "information": "quality"}  # ours -> the authors' column
 SCALE = range(1, 6)
+HUMAN = "human"  # the system whose summaries are the first references
 
 
 @dataclass(frozen=True)

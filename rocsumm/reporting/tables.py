@@ -59,8 +59,8 @@ class Table:
         return as_html(self)
 
 
-def interval_cell(bounds: Sequence[float]) -> Formatted:
-    return Formatted(f"[{bounds[0]:z.2f}, {bounds[1]:z.2f}]")
+def interval_cell(bounds: Sequence[float], digits: int = 2) -> Formatted:
+    return Formatted(f"[{bounds[0]:z.{digits}f}, {bounds[1]:z.{digits}f}]")
 
 
 def p_cell(p: float) -> Formatted:

@@ -31,6 +31,11 @@ def bootstrap_intervals(values: Floats, *, seed: int = SEED, resamples: int = RE
     return np.stack([np.minimum(low, mean), np.maximum(high, mean)], axis=1)
 
 
+def resamples_of(size: int) -> Iterable[NDArray[np.uint8]]:
+    """Blocks of (resample, document): how often each document is drawn."""
+    return _resamples(size, SEED, RESAMPLES)
+
+
 def draw_ahead(size: int) -> None:
     """Start drawing the resamples for this many documents, on another core."""
     threading.Thread(target=_resamples, args=(size, SEED, RESAMPLES)).start()
@@ -49,7 +54,6 @@ def _kept(size: int, seed: int, resamples: int) -> list[NDArray[np.uint8]]:
 
 
 def _draw(size: int, seed: int, resamples: int) -> Iterator[NDArray[np.uint8]]:
-    """Blocks of (resample, document): how often each document is drawn."""
     # numpy promises never to change RandomState's stream, and makes no such promise of Generator.
     random, step = np.random.RandomState(seed), max(1, _BLOCK // size)
     for start in range(0, resamples, step):

@@ -1,0 +1,156 @@
+"""How well each metric agrees with people."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from rocsumm.errors import InputError
+from rocsumm.inputs.rated import RatedSummary
+from rocsumm.metrics.copying import Copying
+from rocsumm.metrics.metric import Metric, Scores, checked_scores, describe
+from rocsumm.metrics.registry import choose_metrics
+from rocsumm.metrics.rouge import Rouge, label
+from rocsumm.reporting.formatting import count, quote
+from rocsumm.reporting.tables import Cell, Formatted, Table, interval_cell
+from rocsumm.stats.correlation import Correlation, by_summary, by_system, pooled
+from rocsumm.stats.intervals import Floats
+from rocsumm.tasks import Protocol
+
+FORMAT = 1
+LEVELS = {
+    "summary": "Summary level: within each document, then averaged over n documents",
+    "system": "System level: between the means of n systems",
+    "pooled": "Pooled: over all n summaries",
+}
+
+
+@dataclass(frozen=True)
+class MetaEvaluation:
+    correlations: dict[tuple[str, str, str], Correlation]
+    """By column, rating and level."""
+    labels: dict[str, str]
+    signatures: dict[str, str]
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [
+            {"metric": metric, "rating": rating, "level": level, **asdict(found)}
+            for (metric, rating, level), found in self.correlations.items()
+        ]
+        return {
+            "format": FORMAT,
+            "correlations": rows,
+            "metric_signatures": self.signatures,
+            "warnings": self.warnings,
+        }
+
+    def table(self) -> Table:
+        def figures(value: float, bounds: Sequence[float]) -> list[Cell]:
+            return [Formatted(f"{value:z.3f}"), interval_cell(bounds, 3)]
+
+        rows: list[list[Cell]] = [
+            [
+                *(level, rating, self.labels[metric]),
+                *figures(found.spearman, found.spearman_interval),
+                *figures(found.kendall, found.kendall_interval),
+                found.n,
+            ]
+            for (metric, rating, level), found in self.correlations.items()
+        ]
+        notes = [f"{LEVELS[level]}." for level in dict.fromkeys(k[2] for k in self.correlations)]
+        return Table(
+            [
+                "Level",
+                "Rating",
+                "Metric",
+                "Spearman",
+                "95% interval",
+                "Kendall",
+                "95% interval",
+                "n",
+            ],
+            rows,
+            "Correlation with people",
+            [*notes, *(f"Signature: {one}" for one in self.signatures.values())],
+            breaks=[n for n in range(1, len(rows)) if rows[n][:2] != rows[n - 1][:2]],
+        )
+
+
+def meta_evaluate(
+    rated: Sequence[RatedSummary],
+    protocol: Protocol,
+    metrics: Sequence[str | Metric] = (),
+    engine: str = "fast",
+) -> MetaEvaluation:
+    """The protocol's headline, the metrics that were asked for, and copying as a control."""
+    added, asked = choose_metrics(metrics, protocol)
+    added = [metric.for_correlation() for metric in added]
+    sourceless = next((row for row in rated if not row.source), None)
+    if sourceless and (needy := [metric.name for metric in added if metric.needs_sources]):
+        raise InputError(
+            f"the metric {needy[0]} needs each summary's source, and {quote(sourceless.id)} has "
+            "none. Give it in the field `source`"
+        )
+    if not sourceless and Copying.name not in (metric.name for metric in added):
+        added.append(Copying())
+        asked += describe(Copying())
+
+    rouge = Rouge(protocol.variants, protocol.stemmer, protocol.reference_rule, engine)
+    warnings, texts = [], _texts(rated, protocol)
+    scores: dict[str, Floats] = {}
+    signatures, labels = {}, {column: label(column) for column in rouge.columns}
+    if bare := sum(not row.references for row in rated):
+        names = ", ".join(["ROUGE", *(metric.name for metric in added if metric.needs_references)])
+        warnings.append(
+            f"Left out {names}: {bare:,} of {count(len(rated), 'summary', 'summaries')} lack "
+            "references."
+        )
+        if not (added := [metric for metric in added if not metric.needs_references]):
+            raise InputError(f"{warnings[0]} With no sources either, try --metric fluency")
+    else:
+        scores |= rouge.score(predictions=texts[0], references=texts[1])
+        signatures["rouge"] = f"{protocol.signature}|{rouge.signature}"
+    for metric in added:
+        scores |= checked_scores(metric.calibrated(texts[1]), *texts)
+        signatures[metric.name] = metric.signature
+        labels |= {name: column.label for name, column in describe(metric).items()}
+
+    shown = dict.fromkeys((*protocol.headline, "rouge1.f1", *asked))
+    scores = {column: scores[column] for column in shown if column in scores}
+    if not (found := dict(_correlations(rated, scores))):
+        raise InputError(
+            "nothing can be correlated: it takes three summaries, and ratings and scores that vary"
+        )
+    if constant := [name for name in scores if name not in {key[0] for key in found}]:
+        warnings.append(f"Left out {', '.join(constant)}: every summary has the same score.")
+    return MetaEvaluation(found, labels, signatures, warnings)
+
+
+def _texts(
+    rated: Sequence[RatedSummary], protocol: Protocol
+) -> tuple[list[str], list[tuple[str, ...]], list[str]]:
+    clipped = [protocol.clip(row.summary) for row in rated]
+    return clipped, [row.references for row in rated], [row.source for row in rated]
+
+
+def _correlations(
+    rated: Sequence[RatedSummary], scores: Scores
+) -> Iterator[tuple[tuple[str, str, str], Correlation]]:
+    documents, systems = (
+        np.unique(names, return_inverse=True)[1]
+        for names in zip(*((row.id, row.system) for row in rated), strict=True)
+    )
+    for level in LEVELS:
+        for rating in sorted({name for row in rated for name in row.ratings}):
+            rows = np.flatnonzero([rating in row.ratings for row in rated])
+            people = np.array([rated[row].ratings[rating] for row in rows.tolist()])
+            for column, values in scores.items():
+                given = values[rows], people, documents[rows]
+                if level == "system":
+                    found = by_system(*given, systems[rows])
+                else:
+                    found = by_summary(*given) if level == "summary" else pooled(*given)
+                if found:
+                    yield (column, rating, level), found
