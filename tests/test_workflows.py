@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.commands import parse_calls
 from tests.files import save
 
 ROOT = Path(__file__).parents[1]
@@ -46,6 +47,17 @@ def test_a_pull_request_gets_no_power():
         for job in content.get("jobs", {"action": content.get("runs")}).values():
             assert path == ACTION or "timeout-minutes" in job
             assert not any("${{" in step.get("run", "") for step in job["steps"])
+
+
+def test_only_the_pages_job_runs_models_and_it_keeps_their_scores_when_it_stops():
+    job = yaml.safe_load((ROOT / ".github/workflows/pages.yml").read_text())["jobs"]["build"]
+    [build] = [step for step in job["steps"] if "--metric" in step.get("run", "")]
+    [restore, keep] = [step for step in job["steps"] if "actions/cache/" in step.get("uses", "")]
+    assert parse_calls(build["run"])
+    assert build["timeout-minutes"] < job["timeout-minutes"]
+    assert (keep["if"], keep["with"]["path"]) == ("always()", restore["with"]["path"])
+    assert keep["with"]["key"].startswith(restore["with"]["restore-keys"])
+    assert "metric" not in str(PULL_REQUEST)
 
 
 def test_the_pull_request_job_on_a_local_repository(cli, sample, texts):

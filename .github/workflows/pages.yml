@@ -15,7 +15,7 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 350
     env:
       ROCSUMM_CACHE: ${{ github.workspace }}/cache
     steps:
@@ -27,14 +27,28 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: cache
           key: rocsumm-data-${{ hashFiles('data_splits/*/manifest.toml') }}
-      - run: python -m pip install --constraint constraints.txt .
+      - uses: actions/cache/restore@v5
+        with:
+          path: cache/scores
+          key: rocsumm-scores-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: rocsumm-scores-
+      - run: python -m pip install --constraint constraints.txt '.[metrics]'
       - name: Rescore everything and build
-        run: rocsumm leaderboard build --strict --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-      - uses: actions/upload-pages-artifact@v4
+        timeout-minutes: 330 # less than the job's, so that the next step still runs
+        run: >-
+          rocsumm leaderboard build --strict --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          --metric bertscore --metric faithfulness --metric fluency
+      - name: Keep the scores so far, for the next run to go on from
+        if: always()
+        uses: actions/cache/save@v5
+        with:
+          path: cache/scores
+          key: rocsumm-scores-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -50,4 +64,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

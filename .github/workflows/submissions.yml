@@ -31,7 +31,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: base/constraints.txt
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: cache
           key: rocsumm-data-${{ hashFiles('base/data_splits/*/manifest.toml') }}

@@ -26,7 +26,7 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: data
           key: rocsumm-references-${{ hashFiles('data_splits/rocsumm/manifest.toml') }}

@@ -1,14 +1,13 @@
 "use strict";
 // Sorting and filtering. The tables are complete without it.
+// All of its state is in the address after #, so a view can be linked, and Back restores it.
 
 function rowsOf(body) {
   return [...body.querySelectorAll("tr:not(.group)")];
 }
 
-function sortBy(table, heading) {
+function sortBy(table, heading, ascending) {
   const { sort } = heading.dataset;
-  const was = heading.getAttribute("aria-sort");
-  const ascending = was ? was === "descending" : sort !== "down";
   for (const other of table.tHead.rows[0].cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
 
@@ -18,7 +17,7 @@ function sortBy(table, heading) {
     if (sort === "text") return direction * text(a).localeCompare(text(b), "en", { numeric: true });
     // The first number in the cell: a score before its interval, or the best rank of a range.
     const [x, y] = [a, b].map((row) => parseFloat(row.cells[heading.cellIndex].firstChild?.textContent));
-    return isNaN(x) - isNaN(y) || direction * (x - y) || 0;
+    return isNaN(x) - isNaN(y) || direction * (x - y) || a.dataset.place - b.dataset.place;
   };
   for (const body of table.tBodies) body.append(...rowsOf(body).sort(compare));
 }
@@ -38,16 +37,60 @@ function filter(board, form) {
   board.querySelector(".empty").hidden = bodies.some((body) => !body.hidden);
 }
 
-for (const board of document.querySelectorAll(".board")) {
-  const table = board.querySelector("table");
-  for (const heading of table.querySelectorAll("[data-sort]")) {
+const state = () => new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+
+function carryToRankings() {
+  for (const link of document.querySelectorAll(".switch a")) {
+    const filters = [...state()].filter(([name]) => !/(sort|order)$/.test(name));
+    link.hash = new URLSearchParams(filters).toString();
+  }
+}
+
+document.querySelectorAll(".board").forEach((board, number) => {
+  const [table, form] = ["table", ".filters"].map((part) => board.querySelector(part));
+  const { text, group, context } = form.elements;
+  const headings = [...table.querySelectorAll("[data-sort]")];
+  const usual = table.querySelector("[aria-sort]");
+  const prefix = number ? `${board.id}.` : "";
+
+  function show() {
+    const given = (name) => state().get(prefix + name) ?? "";
+    if (text.value !== given("text")) text.value = given("text");
+    group.value = given("group");
+    if (group.selectedIndex < 0) group.value = "";
+    context.checked = given("context") !== "off";
+    const heading = headings.find((one) => one.dataset.key === given("sort")) ?? usual;
+    sortBy(table, heading, given("order") === "up");
+    filter(board, form);
+    carryToRankings();
+  }
+
+  function change(values) {
+    const next = state();
+    for (const [name, value] of Object.entries(values)) {
+      if (value) next.set(prefix + name, value);
+      else next.delete(prefix + name);
+    }
+    history.replaceState(null, "", `#${next}`);
+    show();
+  }
+
+  rowsOf(table).forEach((row, place) => { row.dataset.place = place; });
+  for (const heading of headings) {
     const button = document.createElement("button");
     button.append(...heading.childNodes);
-    button.addEventListener("click", () => sortBy(table, heading));
+    button.addEventListener("click", () => {
+      const was = heading.getAttribute("aria-sort");
+      const ascending = was ? was === "descending" : heading.dataset.sort !== "down";
+      change({ sort: heading.dataset.key, order: ascending ? "up" : "" });
+    });
     heading.append(button);
   }
-  const form = board.querySelector(".filters");
   form.hidden = false;
-  form.addEventListener("input", () => filter(board, form));
+  form.addEventListener("input", () => change({ text: text.value, group: group.value, context: context.checked ? "" : "off" }));
   form.addEventListener("submit", (event) => event.preventDefault());
-}
+  // A link within the page, such as #terms, leaves the view as it is.
+  addEventListener("hashchange", () => document.getElementById(location.hash.slice(1)) || show());
+  addEventListener("pageshow", show);
+  show();
+});

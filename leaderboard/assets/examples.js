@@ -2,6 +2,7 @@
 // The example browser. All of its state is in the address after #, so any view can be linked.
 
 const LISTED = 12;
+const BY_GAP = ["differ", "gap", "behind"];
 const byId = (id) => document.getElementById(id);
 const { folder, metric } = byId("browser").dataset;
 const form = byId("choices");
@@ -59,17 +60,31 @@ function readAddress(state) {
     }
   }
   const { b, sort } = form.elements;
-  for (const option of sort.options) option.disabled = !b.value && ["gap", "behind"].includes(option.value);
+  for (const option of sort.options) option.disabled = !b.value && BY_GAP.includes(option.value);
   if (sort.selectedOptions[0].disabled) sort.value = "";
   return unknown;
 }
 
-function ordered(index, value) {
-  const wanted = form.elements.find.value.trim().toLowerCase();
-  const direction = { best: -1, gap: -1, worst: 1, behind: 1 }[form.elements.sort.value] ?? 0;
-  return [...index.ids.keys()]
-    .filter((row) => `${index.ids[row]} ${index.titles[row]}`.toLowerCase().includes(wanted))
-    .sort((x, y) => direction * (value(x) - value(y)));
+const plain = (text) => text.toLowerCase().replace(/\s+/g, " ").trim();
+
+// The rows whose id, source, references or shown summaries hold the words. Only this loads them all.
+async function found(index, systems) {
+  const wanted = plain(form.elements.find.value);
+  const rows = [...index.ids.keys()];
+  if (!wanted) return rows;
+  const whole = async (name) => (await Promise.all(
+    rows.filter((row) => row % index.piece === 0).map((row) => load(`${name}-${row / index.piece}`)))).flat();
+  const [documents, ...texts] = await Promise.all(
+    ["documents", ...systems.map((option) => `texts-${option.dataset.number}`)].map(whole));
+  return rows.filter((row) => [index.ids[row], ...documents[row].flat(), ...texts.map((own) => own[row][0] + own[row][1])]
+    .some((text) => plain(text).includes(wanted)));
+}
+
+function ordered(rows, value) {
+  const sort = form.elements.sort.value;
+  const direction = { best: -1, differ: -1, gap: -1, worst: 1, behind: 1 }[sort] ?? 0;
+  const key = sort === "differ" ? (row) => Math.abs(value(row)) : value;
+  return rows.sort((x, y) => direction * (key(x) - key(y)));
 }
 
 function showList(index, order, row, shown) {
@@ -92,6 +107,7 @@ function showList(index, order, row, shown) {
 }
 
 let latest = 0;
+let stepped = false;
 async function render() {
   const turn = ++latest;
   const state = new URLSearchParams(location.hash.slice(1));
@@ -100,9 +116,9 @@ async function render() {
   const [index, ...scores] = await Promise.all(
     ["index", ...systems.map((option) => `scores-${option.dataset.number}`)].map(load));
 
-  const byGap = ["gap", "behind"].includes(form.elements.sort.value);
+  const byGap = BY_GAP.includes(form.elements.sort.value);
   const value = (row) => scores[0][row] - (byGap ? scores[1][row] : 0);
-  const order = ordered(index, value);
+  const order = ordered(await found(index, systems), value);
   const linked = index.ids.indexOf(state.get("id"));
   if (state.has("id") && linked < 0) unknown.push(state.get("id"));
   const row = linked < 0 ? order[0] ?? 0 : linked;
@@ -121,6 +137,9 @@ async function render() {
     marked(texts[side]))));
   Object.assign(byId("permalink"), { href: address({ id: index.ids[row], find: "" }), textContent: `Link to ${index.ids[row]}` });
   byId("browser").dataset.id = index.ids[row];
+  // On a phone the list is under the example, which would change out of sight.
+  if (stepped && byId("example").getBoundingClientRect().top < 0) byId("example").scrollIntoView();
+  stepped = false;
 }
 
 function complain(message) {
@@ -135,7 +154,7 @@ form.addEventListener("input", ({ target }) => {
   history.replaceState(null, "", address({ id }));
   refresh();
 });
-byId("list").addEventListener("click", () => byId("example").scrollIntoView({ block: "nearest" }));
+for (const id of ["list", "previous", "next"]) byId(id).addEventListener("click", () => { stepped = true; });
 document.querySelector(".skip").addEventListener("click", (event) => {
   event.preventDefault(); // its #content would replace the state
   form.elements.a.focus();

@@ -45,7 +45,11 @@ class CheckReport:
             for board in self.boards
             for entry in board.entries
             if entry.submission and self._change(board, entry.folder) != "same"
-            for warning in entry.result.warnings
+            for warning in (
+                *entry.result.warnings,
+                entry.unranked and f"Not ranked. {entry.unranked}",
+            )
+            if warning
         )
         return [*(f"{key} is removed." for key in removed), *dict.fromkeys(warnings)]
 
@@ -77,22 +81,20 @@ class CheckReport:
     def _table(self, board: Board) -> Table:
         metrics = shown_metrics(board.entries[0].result)
         rows: list[list[Cell]] = []
-        for group in board.groups:
-            for entry in group.entries:
-                if entry.submission and (change := self._change(board, entry.folder)) != "same":
-                    result = entry.result
-                    rows.append(
-                        [
-                            entry.name + (f" ({change})" if change else ""),
-                            group.title,
-                            Formatted(
-                                f"{rank_text(group.ranks[entry], ' to ')} of {len(group.ranks)}"
-                            ),
-                            *map(result.score, metrics),
-                            interval_cell(result.interval(board.metric)),
-                            ", ".join(result.flags),
-                        ]
-                    )
+        for entry in board.entries:
+            if entry.submission and (change := self._change(board, entry.folder)) != "same":
+                result, group = entry.result, board.group(entry)
+                rank = group and f"{rank_text(group.ranks[entry], ' to ')} of {len(group.ranks)}"
+                rows.append(
+                    [
+                        entry.name + (f" ({change})" if change else ""),
+                        group.title if group else "not ranked",
+                        Formatted(rank) if rank else None,
+                        *map(result.score, metrics),
+                        interval_cell(result.interval(board.metric)),
+                        ", ".join(result.flags),
+                    ]
+                )
         columns = ["Entry", "Ranked in", "Rank", *(label(metric, short=True) for metric in metrics)]
         interval = f"95% interval, {label(board.metric, short=True)}"
         return Table([*columns, interval, "Flags"], rows, str(board.split))

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain
+from typing import Any
 
 from rocsumm.board.leaderboard import Board
 from rocsumm.reporting.tables import Cell, Table
@@ -28,11 +30,27 @@ def entry_json(entry: System, board: Board) -> dict[str, object]:
         "group": group and group.title,
         "ranked_by": board.metric,
         "rank": board.rank(entry),
+        "unranked": entry.unranked or None,
         "seeds": [run.seed for run in entry.runs],
         "spread": entry.spread(board.metric),
-        **entry.result.to_dict(),
+        **_result_json(entry, board),
         "metadata": metadata,
     }
+
+
+def _result_json(entry: System, board: Board) -> dict[str, Any]:
+    content = entry.result.to_dict()
+    for added in board.added:
+        own, name = added.scored(entry).result.to_dict(), added.metric.name
+        for key in ("scores", "intervals"):
+            content[key][name] = own[key][name]
+        for key in ("added", "metric_signatures"):
+            content.setdefault(key, {}).update(own[key])
+        content.setdefault("metric_documents", {})[name] = added.n
+    if board.added:
+        content["ranks"] = {ranking.metric: ranking.rank(entry) for ranking in board.rankings}
+        content["fluent"] = board.is_fluent(entry)
+    return content
 
 
 def leaderboard_json(boards: Sequence[Board], notices: Sequence[str]) -> str:
@@ -41,19 +59,31 @@ def leaderboard_json(boards: Sequence[Board], notices: Sequence[str]) -> str:
 
 
 def leaderboard_csv(boards: Sequence[Board]) -> str:
-    metrics = list(dict.fromkeys(m for task in TASKS.values() for m in task.protocol.metrics))
-    rows: list[list[Cell]] = []
-    for board in boards:
-        for entry in board.entries:
-            result = entry.result
-            rows.append(
-                [
-                    *(entry.name, result.task, result.split, entry.kind, entry.track, entry.budget),
-                    *(str(entry.partial).lower(), *(board.rank(entry) or (None, None))),
-                    *(result.score(m) if m in result.protocol.metrics else None for m in metrics),
-                    *(result.length["words"], " ".join(result.flags), result.signature),
-                ]
-            )
+    """New columns go last, since a reader may count them."""
+    rouge = list(dict.fromkeys(m for task in TASKS.values() for m in task.protocol.metrics))
     columns = ["name", "task", "split", "kind", "track", "budget", "partial"]
-    columns += ["rank_best", "rank_worst", *metrics, "words", "flags", "signature"]
-    return Table(columns, rows).render("csv")
+    columns += ["rank_best", "rank_worst", *rouge, "words", "flags", "signature"]
+    columns += ["seeds", "spread", "unranked"]
+    rows = [_row(entry, board) for board in boards for entry in board.entries]
+    columns += [name for name in dict.fromkeys(chain(*rows)) if name not in columns]
+    return Table(columns, [list(map(row.get, columns)) for row in rows]).render("csv")
+
+
+def _row(entry: System, board: Board) -> dict[str, Cell]:
+    result = entry.result
+    row: dict[str, Cell] = {
+        **{name: getattr(entry, name) for name in ("name", "kind", "track", "budget", "unranked")},
+        **{name: getattr(result, name) for name in ("task", "split", "signature")},
+        **{column: result.score(column) for column in result.protocol.metrics},
+        **{name: board.score(entry, name) for added in board.added for name in added.columns},
+        "partial": str(entry.partial).lower(),
+        "words": result.length["words"],
+        "flags": " ".join(result.flags),
+        "seeds": len(entry.runs) or None,
+        "spread": entry.spread(board.metric),
+    }
+    for ranking in board.rankings:
+        prefix = "" if ranking is board else f"{ranking.metric}."
+        best, worst = ranking.rank(entry) or (None, None)
+        row |= {f"{prefix}rank_best": best, f"{prefix}rank_worst": worst}
+    return row

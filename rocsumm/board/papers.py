@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from rocsumm.board.leaderboard import Board
 from rocsumm.errors import InputError
-from rocsumm.metrics.rouge import label
 from rocsumm.reporting.formatting import as_printed, quote
 from rocsumm.reporting.tables import Cell, Formatted, Table
 from rocsumm.systems.published import Cited, published
@@ -33,22 +32,22 @@ def papers_table(board: Board, names: Sequence[str]) -> Table:
         for entry in board.entries
         if (entry.folder in names if names else board.task.folder or counterpart(board, entry))
     ]
-    metrics = tuple(dict.fromkeys((board.metric, "rouge1.f1")))
+    metrics = tuple(dict.fromkeys((board.metric, "rouge1.f1", *board.added_columns)))
     rows: list[list[Cell]] = []
     for entry in sorted(chosen, key=lambda entry: -entry.result.score(board.metric)):
         cited = counterpart(board, entry)
         figure = Formatted(*as_printed([cited.figures[board.metric]])) if cited else None
-        scores = [score_cell(entry, metric) for metric in metrics]
+        scores = [score_cell(board.scored(entry, metric), metric) for metric in metrics]
         rows.append([entry.full_name, *scores, entry.result.length["words"], figure])
     columns = [
         f"{board.task.title} {board.split.name}",
-        *(label(metric, short=True) for metric in metrics),
+        *(board.label(metric, short=True) for metric in metrics),
         "Words",
-        f"Paper's {label(board.metric, short=True)} (cited)",
+        f"Paper's {board.label(short=True)} (cited)",
     ]
     if not published(board.task):
-        return Table(columns[:-1], [row[:-1] for row in rows])
-    return Table(columns, rows)
+        return Table(columns[:-1], [row[:-1] for row in rows], notes=board.sample_notes)
+    return Table(columns, rows, notes=board.sample_notes)
 
 
 def papers_tables(boards: Sequence[Board], names: Sequence[str]) -> list[Table]:

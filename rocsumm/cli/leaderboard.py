@@ -10,8 +10,10 @@ from rocsumm.board.site.sections import make_sections
 from rocsumm.cli import options
 from rocsumm.cli.output import say, show, warn
 from rocsumm.errors import DataError
+from rocsumm.metrics.metric import Metric
+from rocsumm.metrics.registry import choose_metrics
 from rocsumm.reporting.formatting import count
-from rocsumm.tasks import Task
+from rocsumm.tasks import Task, get_task
 
 _submissions = click.option(
     "--submissions",
@@ -19,6 +21,7 @@ _submissions = click.option(
     metavar="DIR",
     help="[default: submissions, here or in the task's folder]",
 )
+_metrics = options.metrics("Add this metric's column, such as bertscore. Repeat it for more.")
 
 
 @click.group("leaderboard")
@@ -37,6 +40,7 @@ def command() -> None:
 @click.option("--output", type=options.FOLDER, default="site", show_default=True, help="The site.")
 @click.option("--strict", is_flag=True, help="Fail if data is absent or a submission is refused.")
 @click.option("--repository", metavar="URL", default="", help="Where pull requests go.")
+@_metrics
 @options.force
 @options.data_dir
 def build(
@@ -45,6 +49,7 @@ def build(
     output: Path,
     strict: bool,
     repository: str,
+    metrics: tuple[str, ...],
     force: bool,
     data_dir: Path | None,
 ) -> None:
@@ -53,6 +58,7 @@ def build(
     \b
     Example:
       rocsumm leaderboard build --submissions submissions --output site
+      rocsumm leaderboard build --metric bertscore --metric faithfulness --metric fluency
     """
     built = build_site(
         _existing(submissions, task),
@@ -61,6 +67,7 @@ def build(
         strict=strict,
         repository=repository,
         force=force,
+        metrics=_chosen(metrics, task),
     )
     warn(built.warnings)
     say(
@@ -73,12 +80,14 @@ def build(
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @options.only_task
 @_submissions
+@_metrics
 @options.data_dir
 @options.format
 def table(
     names: tuple[str, ...],
     task: Task | None,
     submissions: Path | None,
+    metrics: tuple[str, ...],
     data_dir: Path | None,
     format: str,
 ) -> None:
@@ -93,12 +102,18 @@ def table(
     """
     benchmarks, submissions = BenchmarkCache(data_dir, task), _existing(submissions, task)
     review = review_all(submissions, benchmarks) if submissions else Review()
-    sections = make_sections(review.entries, benchmarks, fetch=False)
+    sections = make_sections(
+        review.entries, benchmarks, fetch=False, metrics=_chosen(metrics, task)
+    )
     warn(f"left out: {problem}" for problem in review.problems)
     warn(f"left out, for lack of data: {s.task.name} {name}" for s in sections for name in s.absent)
     if not (tables := papers_tables([b for section in sections for b in section.boards], names)):
         raise DataError("no benchmark's data is on disk; run `rocsumm data fetch`")
     show(*tables, format=format)
+
+
+def _chosen(names: tuple[str, ...], task: Task | None) -> list[Metric]:
+    return choose_metrics(names, (task or get_task("rocsumm")).protocol)[0]
 
 
 def _existing(given: Path | None, task: Task | None) -> Path | None:

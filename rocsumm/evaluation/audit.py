@@ -17,6 +17,8 @@ FLAGS = {
     "run_on_copy": "most predictions copy the story straight across a sentence border",
     "word_list": "predictions for different stories are largely the same words",
     "matches_references": "over a tenth of the predictions all but equal a reference",
+    # Only the board looks for this one, in `leaks.py`.
+    "leaked_references": "most of its rare words that the source lacks are the references' own",
 }
 
 

@@ -1,9 +1,9 @@
 """One look for every plot, drawn without pyplot so that no display or global state is touched."""
 
 import io
-import struct
+import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
@@ -12,17 +12,18 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from rocsumm.atomic import atomic_file
 from rocsumm.errors import InputError
 from rocsumm.reporting import escaping
-from rocsumm.reporting.formatting import shorten
 
 Shares = Mapping[int, float | None]
 INK, MUTED, GRID = "#1c2430", "#66707f", "#dfe3e8"
 SERIES = ("#1f6fd0", "#d9620f", "#13906b", "#b5479b", "#8a6d00", "#6b55d4", "#c93245", "#0e8ca8")
 MARKERS = "osD^vPX<"
 _DPI = 160
+_LABEL = 44  # characters
 _FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE: Any = {
     "axes.edgecolor": MUTED,
@@ -53,12 +54,64 @@ def plot(width: float = 6.4, height: float = 4.2) -> Iterator[Axes]:
 
 def legend_label(name: str) -> str:
     """matplotlib leaves a label that starts with an underscore out of the legend."""
-    text = shorten(escaping.one_line(name), 44)
+    text = escaping.one_line(name)
+    if len(text) > _LABEL:  # long names tend to differ at their ends
+        text = f"{text[: _LABEL // 2]}\u2026{text[1 - _LABEL // 2 :]}"
     return " " + text if text.startswith("_") else text
 
 
 def legend_below(axes: Axes, columns: int = 2) -> None:
-    axes.figure.legend(loc="outside lower center", ncols=columns, fontsize=9)
+    """In fewer columns, and then smaller, if it is too wide. The figure grows for a long one."""
+    figure: Any = axes.figure
+    for ncols, size in (*((n, 9) for n in range(columns, 0, -1)), (1, 7), (1, 5)):
+        for earlier in figure.legends[:]:
+            earlier.remove()
+        box = figure.legend(
+            loc="outside lower center", ncols=ncols, fontsize=size
+        ).get_window_extent()
+        # A browser sets an SVG's text in its own font, which may be wider.
+        if box.width < 0.92 * figure.bbox.width:
+            break
+    if (spare := 0.25 * figure.bbox.height - box.height) < 0:
+        figure.set_figheight(figure.get_figheight() - spare / figure.dpi)
+
+
+def series(number: int) -> dict[str, Any]:
+    """A line's style. Past the last colour, they come again with other markers and dashes."""
+    turn, place = divmod(number, len(SERIES))
+    return {
+        "color": SERIES[place],
+        "marker": MARKERS[turn % len(MARKERS)],
+        "linestyle": ("-", "--", ":")[turn % 3],
+    }
+
+
+def label_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
+    """Write each name at the nearest free place, with a line to its point. Call it last."""
+    figure: Any = axes.figure
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")  # or the axes would move under the names
+    places = axes.transData.transform([(x, y) for _, x, y in points])
+    taken = [Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in places]
+    turns = [math.radians(side * angle) for angle in range(0, 181, 15) for side in (1, -1)]
+    for (name, *point), (x, y) in zip(points, places, strict=True):
+        text = axes.text(0, 0, legend_label(name), fontsize=7.5, va="center")
+        width, height = text.get_window_extent().expanded(1.08, 1.15).size
+        spots = (
+            (x + radius * math.cos(turn), y + radius * math.sin(turn), math.cos(turn) < -0.01)
+            for radius in range(9, 400, 9)
+            for turn in turns
+        )
+        for at_x, at_y, left in spots:
+            box = Bbox.from_bounds(at_x - width * left, at_y - height / 2, width, height)
+            if all(map(axes.bbox.contains, *box.get_points().T)) and not box.count_overlaps(taken):
+                break
+        taken.append(box)
+        end = axes.transData.inverted().transform((at_x, at_y))
+        text.set(position=end, ha="right" if left else "left")
+        if math.hypot(at_x - x, at_y - y) > 12:
+            line = zip(point, end, strict=True)
+            axes.plot(*line, color=MUTED, linewidth=0.4, zorder=1, scalex=False, scaley=False)
 
 
 def check_plot_path(path: Path) -> str:
@@ -80,8 +133,9 @@ def is_plot(path: Path, width: float, height: float) -> bool:
     """Whether a file is a PNG that `save` would draw at this size."""
     with path.open("rb") as stream:
         head = stream.read(200)
-    size = struct.pack(">II", round(width * _DPI), round(height * _DPI))
-    return head.startswith(b"\x89PNG") and head[16:24] == size and b"Matplotlib" in head
+    wide, tall = (int.from_bytes(head[at : at + 4]) for at in (16, 20))
+    sized = wide == round(width * _DPI) and tall >= round(height * _DPI)  # a legend may add to it
+    return head.startswith(b"\x89PNG") and sized and b"Matplotlib" in head
 
 
 def save(axes: Axes, path: Path) -> None:

@@ -7,7 +7,7 @@ from statistics import fmean
 from matplotlib.axes import Axes
 
 from rocsumm.data.subsets import Budget
-from rocsumm.reporting.plots import INK, MARKERS, MUTED, SERIES, legend_below, legend_label
+from rocsumm.reporting.plots import INK, MARKERS, MUTED, legend_below, legend_label, series
 from rocsumm.systems.published import Cited
 from rocsumm.systems.system import System
 from rocsumm.tasks import Task
@@ -26,12 +26,13 @@ def draw_curves(
             curves.setdefault((system.name, system.partial), {})[task.budget(system.budget)] = (
                 system
             )
-    for ((name, partial), points), color in zip(curves.items(), SERIES, strict=False):
+    for number, ((name, partial), points) in enumerate(curves.items()):
         sizes = [budget.size for budget in sorted(points)]
         seeds = [[one.score(metric) for one in points[budget].results] for budget in sorted(points)]
         name = legend_label(name) + (" (partial copy)" if partial else "")
-        axes.plot(sizes, list(map(fmean, seeds)), marker="o", markersize=4, color=color, label=name)
-        axes.vlines(sizes, list(map(min, seeds)), list(map(max, seeds)), color=color)
+        style = series(number)
+        axes.plot(sizes, list(map(fmean, seeds)), markersize=4, label=name, **style)
+        axes.vlines(sizes, list(map(min, seeds)), list(map(max, seeds)), color=style["color"])
 
     papers: dict[str, dict[Budget, float]] = {}
     for row in cited:
@@ -49,16 +50,21 @@ def draw_curves(
     axes.set(xscale="log", xlabel=f"Training {task.units}", ylabel=systems[0].result.label(metric))
     used: list[Iterable[Budget]] = [*curves.values(), *papers.values()]
     ticks = _spaced({budget for points in used for budget in points})
-    axes.set_xticks([budget.size for budget in ticks], [budget.name for budget in ticks])
+    axes.set_xticks([budget.size for budget in ticks], list(map(_tick, ticks)))
     axes.minorticks_off()
     axes.set_ylim(bottom=min(0, axes.dataLim.y0), top=axes.get_ylim()[1] * 1.03)
     legend_below(axes, columns=1)
+
+
+def _tick(budget: Budget) -> str:
+    """Always a count, so that the axis has one unit."""
+    return f"{budget.size:,}" + (f"\n({budget.name})" if "%" in budget.name else "")
 
 
 def _spaced(budgets: Collection[Budget]) -> list[Budget]:
     """Those whose labels have room on a logarithmic axis."""
     ticks = sorted(budgets)[:1]
     for budget in sorted(budgets):
-        if budget.size > ticks[-1].size * (max(budgets).size / ticks[0].size) ** 0.08:
+        if budget.size > ticks[-1].size * (max(budgets).size / ticks[0].size) ** 0.12:
             ticks.append(budget)
     return ticks

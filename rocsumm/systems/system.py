@@ -26,6 +26,8 @@ class System:
     runs: tuple[SubmittedRun, ...] = ()
     submission: Submission | None = None
     readme: str = ""
+    unranked: str = ""
+    """Why the board gives it no rank in its track."""
 
     @property
     def budget(self) -> str:

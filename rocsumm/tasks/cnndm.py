@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 
 from rocsumm.data import articles, cnndm
 from rocsumm.data.bundled import pinned
@@ -28,6 +29,7 @@ class CnnDailyMail(Task):
     protocol = FULL_LENGTH
     rank_by = "rouge2.f1"
     tracks = (LOW_RESOURCE, "open")
+    metric_documents = MappingProxyType({"faithfulness": 100})
 
     def find(self, split: str, locations: Locations) -> list[Path]:
         return cnndm.find(split, locations)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 
 from rocsumm.data.locations import Locations
 from rocsumm.data.subsets import Budget
@@ -36,6 +37,8 @@ class Task(ABC):
     """Whether a site may show whole documents."""
     unranked: tuple[str, ...] = ("textrank",)
     """Baselines that the board shows for context only."""
+    metric_documents: Mapping[str, int] = MappingProxyType({})
+    """For a costly metric, how many documents the board scores, if not the usual number."""
     supervised_split = "train"
     """Where a supervised model finds summaries to learn from."""
     folder: Path | None = None

@@ -25,7 +25,7 @@ def test_two_builds_give_the_same_bytes(submit, texts):
 
 
 def test_ranks_and_context(cli, submit, texts, sample):
-    good = {e.id: f"{e.sentences[0][:-1]} and {e.sentences[4]}" for e in sample}
+    good = {e.id: f"{e.sentences[4][:-1]}, after {e.sentences[0][:-1]} as she had" for e in sample}
     submit(good, "good")
     submit(good | {"sample-01": "Priya."}, "twin")
     submit(dict.fromkeys(texts, "The."), "=poor")

@@ -20,9 +20,12 @@ FIELDS = ("--description", "--author", "--pretraining", "--training-data", "--co
 def folder(tmp_path_factory, cli, sample):
     root = tmp_path_factory.mktemp("served")
     common = ("--task", "sample", "--track", "zero-shot", "--submissions", root / "in")
-    texts = {e.id: f"{e.sentences[0][:-1]} and {e.sentences[4]}" for e in sample}
+    texts = {e.id: f"{e.sentences[0][:-1]}, so then {e.sentences[4]}" for e in sample}
     texts["sample-25"] = "Leo's zebra lost teeth. A  tail."
     cli("submit", save(texts, root / "a"), "--name", "joined", *common)
+    for seed, place, *more in ((0, 1), (7, 2, "--add")):
+        file = save({e.id: e.sentences[place] for e in sample}, root / "c")
+        cli("submit", file, "--name", "seeded", "--seed", seed, *more, *common)
     hostile = [part for field in FIELDS for part in (field, MARKUP)]
     file = save({e.id: MARKUP for e in sample}, root / "b")
     cli("submit", file, "--name", MARKUP, *hostile, "--link", "<b>=https://example.org/'x", *common)
@@ -58,7 +61,7 @@ def test_sort_and_filter(page, site):
     page.get_by_role("button", name="R-1 recall").press("Enter")
     assert (names(page)[0], names(page)[-1]) == (MARKUP, "joined")
     page.get_by_role("button", name="Words").click()
-    words = page.locator("[data-context] td:nth-last-child(2)").all_text_contents()
+    words = page.locator("[data-group] td:nth-last-child(2)").all_text_contents()
     assert words == sorted(words, key=float, reverse=True)
     expect(page.locator("[aria-sort]")).to_have_text("Words")
     page.get_by_label("Filter systems").fill("EXTRACT_")
@@ -89,7 +92,7 @@ def test_a_link_to_one_example(page, site, sample):
 
 def test_compare_two_systems(page, site, sample, folder):
     page.goto(f"{site}/index.html")
-    page.get_by_role("link", name="joined", exact=True).click()
+    page.locator(".board").get_by_role("link", name="joined", exact=True).click()
     row = page.get_by_role("row").filter(has_text="extract_3")
     expect(row).to_contain_text("better")
     row.get_by_role("link", name="Compare").click()
@@ -129,5 +132,95 @@ def test_the_board_reads_without_javascript(browser, site):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(f"{site}/index.html")
-        expect(page.get_by_role("link", name="joined", exact=True)).to_be_visible()
+        expect(page.locator(".board").get_by_role("link", name="joined")).to_be_visible()
         expect(page.get_by_label("Filter systems")).to_be_hidden()
+
+
+def test_sort_and_filter_are_in_the_address_and_survive_back(page, site):
+    page.goto(f"{site}/index.html")
+    page.get_by_role("button", name="System").click()
+    page.get_by_label("Filter systems").fill("extract")
+    page.get_by_label("Context rows").uncheck()
+    view, address = [f"extract_{n}" for n in range(1, 6)], page.url
+    rows = page.locator(".board th a:visible")
+    rows.first.click()
+    page.wait_for_url("**/extract_1.html")
+    page.go_back()
+    expect(rows).to_have_text(view)
+    page.goto("about:blank")
+    page.goto(address)
+    expect(rows).to_have_text(view)
+    expect(page.get_by_label("Filter systems")).to_have_value("extract")
+    page.get_by_role("link", name="What the terms mean").click()
+    expect(rows).to_have_text(view)
+
+
+def test_the_front_page_says_what_it_is_who_leads_and_how_far_to_trust_it(page, site, sample):
+    page.goto(f"{site}/index.html")
+    expect(page.locator("#task")).to_contain_text(sample[0].references[0])
+    expect(page.locator("#leaders")).to_contain_text("zero-shot: joined")
+    expect(page.locator("#trust")).to_contain_text("ROUGE-1 recall can be gamed")
+    for term in ("zero-shot", "Validation labels", "Rank"):
+        expect(page.locator("#terms dt").get_by_text(term, exact=True)).to_be_visible()
+    people = page.locator("[data-context]").filter(has_text="compare with human_average")
+    assert {name[:5] for name in people.locator("th a").all_text_contents()} == {"human"}
+
+
+def test_find_reads_whole_texts_and_every_seed_can_be_seen(page, site, sample):
+    page.goto(f"{site}/sample-test-examples.html#a=joined")
+    for words, row in ((sample[17].sentences[3].upper(), 17), ("zebra", 24)):
+        page.fill("[name=find]", words)
+        expect(page.locator("#position")).to_have_text("1 of 1")
+        expect(page.locator("#source")).to_have_text(sample[row].text)
+    page.fill("[name=find]", "")
+    page.select_option("[name=a]", label="seeded, seed 7")
+    page.select_option("[name=b]", label="seeded, seed 0")
+    page.select_option("[name=sort]", label="A and B differ most")
+    a, b = (
+        rocsumm.evaluate([e.sentences[n] for e in sample], task="sample").per_example(
+            "rouge1.recall"
+        )
+        for n in (2, 1)
+    )
+    top = sample[abs(a - b).argmax()]
+    expect(page.locator("#systems p")).to_have_text([top.sentences[2], top.sentences[1]])
+    shown = [abs(float(text)) for text in page.locator("#list b").all_text_contents()]
+    assert shown == pytest.approx(sorted(abs(a - b))[::-1][:12], abs=0.05)
+
+
+def test_on_a_phone_names_and_the_next_story_stay_in_view(page, site, sample):
+    page.set_viewport_size({"width": 360, "height": 600})
+    page.goto(f"{site}/index.html")
+    last = page.locator(".board tr.submission td").nth(6)
+    last.scroll_into_view_if_needed()
+    assert page.locator(".board .scroll").evaluate("box => box.scrollLeft") > 100
+    expect(page.locator(".board tr.submission th a").first).to_be_in_viewport(ratio=1)
+    page.goto(f"{site}/sample-test-examples.html")
+    page.click("#next")
+    expect(page.locator("#source")).to_have_text(sample[1].text)
+    expect(page.locator("#source")).to_be_in_viewport(ratio=1)
+
+
+def test_every_point_is_named_and_no_text_leaves_its_plot(page, site):
+    page.goto(f"{site}/index.html")
+    systems = names(page, ".board")
+    page.goto(f"{site}/sample-plots.html")
+    texts = page.locator("figure.wide text").all_text_contents()
+    assert {name[:20] for name in systems} < {text[:20] for text in texts}
+    assert (
+        page.eval_on_selector_all(
+            "figure text",
+            """texts => texts.filter(text => {
+            const [own, plot] = [text, text.closest("svg")].map(e => e.getBoundingClientRect());
+            return own.left < plot.left || own.right > plot.right || own.bottom > plot.bottom;
+        }).map(text => text.textContent)""",
+        )
+        == []
+    )
+
+
+def test_a_small_p_value_is_readable(page, site):
+    page.goto(f"{site}/systems/sample/joined.html")
+    values = page.locator(".duels td:nth-child(4)").all_text_contents()
+    assert "< 0.001" in values
+    assert not any("e" in value for value in values)

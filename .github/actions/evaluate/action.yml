@@ -23,7 +23,7 @@ runs:
       with:
         python-version: "3.11"
         update-environment: false
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/rocsumm-cache
         key: rocsumm-${{ inputs.task }}-${{ inputs.split }}

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from rocsumm.board.site.pages import pages
 from rocsumm.board.site.sections import make_sections
 from rocsumm.data.bundled import bundled
 from rocsumm.errors import CheckFailed, DataError, InputError
+from rocsumm.metrics.metric import Metric
 from rocsumm.systems.metadata import WEB_ADDRESS
 
 RECORD = ".rocsumm-site.json"
@@ -35,17 +36,20 @@ def build_site(
     strict: bool = False,
     repository: str = "",
     force: bool = False,
+    metrics: Sequence[Metric] = (),
 ) -> Built:
     """Without `strict`, a refused submission or absent data becomes a notice on the site."""
     if repository and not WEB_ADDRESS.fullmatch(repository):
         raise InputError("the repository's address must start with https:// or http://")
     if submissions and output.resolve().is_relative_to(submissions.resolve()):
         raise InputError(f"{output} is inside {submissions}; build the site somewhere else")
+    if metrics:  # before hours of scoring
+        _check_output([output / "index.html"], output, force)
     review = review_all(submissions, benchmarks) if submissions else Review()
     problems = list(map(str, review.problems))
     if strict and problems:
         raise CheckFailed("some submissions do not pass the check:", *problems)
-    sections = make_sections(review.entries, benchmarks, fetch=strict)
+    sections = make_sections(review.entries, benchmarks, fetch=strict, metrics=metrics)
     notices = [section.notice for section in sections if section.absent]
     reasons = [
         benchmarks.absent[key]
@@ -72,13 +76,7 @@ def build_site(
 def _write(files: Mapping[str, str], output: Path, force: bool) -> None:
     """Replace what an earlier build wrote, and nothing else: a CNAME or a .git folder stays."""
     earlier = _recorded(output)
-    ours = {output / name for name in earlier}
-    check_folder(
-        (output / name for name in files),
-        ours.__contains__,
-        force=force,
-        instead="is not from an earlier build",
-    )
+    _check_output([output / name for name in files], output, force)
     for folder in {(output / name).parent for name in earlier} | {output}:
         for draft in folder.glob(f"{DRAFT}*"):  # from a build that was killed
             if draft.name != RECORD and draft.resolve().is_relative_to(output.resolve()):
@@ -89,6 +87,11 @@ def _write(files: Mapping[str, str], output: Path, force: bool) -> None:
         if path.resolve().is_relative_to(output.resolve()):
             path.unlink(missing_ok=True)
     _record(output, set(files))
+
+
+def _check_output(paths: Sequence[Path], output: Path, force: bool) -> None:
+    ours = {output / name for name in _recorded(output)}
+    check_folder(paths, ours.__contains__, force=force, instead="is not from an earlier build")
 
 
 def _recorded(output: Path) -> set[str]:

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 from rocsumm.board.leaderboard import Board
 from rocsumm.documents import Example
+from rocsumm.evaluation.result import Result
 from rocsumm.metrics.rouge import Rouge
 from rocsumm.reporting.formatting import shorten
 from rocsumm.systems.system import System
@@ -23,9 +25,28 @@ def data_folder(board: Board) -> str:
     return f"data/{board.split.task}-{board.split.name}"
 
 
-def browsable(board: Board) -> list[System]:
+@dataclass(frozen=True)
+class Shown:
+    """One seed of one system."""
+
+    key: str
+    name: str
+    entry: System
+    result: Result
+
+
+def browsable(board: Board) -> list[Shown]:
     """Human rows are scores between references, which the browser shows anyway."""
-    return [entry for entry in board.entries if entry.kind != "human"]
+    found = []
+    for entry in (entry for entry in board.entries if entry.kind != "human"):
+        name = entry.full_name + (" (partial copy)" if entry.budget and entry.partial else "")
+        if len(entry.runs) < 2:
+            found.append(Shown(entry.key, name, entry, entry.result))
+            continue
+        for run, result in zip(entry.runs, entry.results, strict=True):
+            key = entry.key if run is entry.runs[0] else f"{entry.key}:seed{run.seed}"
+            found.append(Shown(key, f"{name}, seed {run.seed}", entry, result))
+    return found
 
 
 def example_files(board: Board) -> Iterator[tuple[str, str]]:
@@ -39,7 +60,8 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
     titles = [shorten(" ".join(text[:200].split()), 60) for text in shown]
     yield piece("index", {"ids": board.split.ids, "titles": titles, "piece": PIECE})
     for number, entry in enumerate(entries):
-        scores = entry.results[0].per_example(board.metric).round(2).tolist()
+        # Far finer than the page shows, so that the page alone rounds.
+        scores = entry.result.per_example(board.metric).round(6).tolist()
         yield piece(f"scores-{number}", scores)
     for start in range(0, len(examples), PIECE):
         some = examples[start : start + PIECE]
@@ -60,11 +82,11 @@ def _excerpt(source: str) -> str:
     return shorten(" ".join(words[: min(EXCERPT_WORDS, len(words) // 2)]), 400) + " \u2026"
 
 
-def _shown(entry: System, row: int, example: Example, whole: bool) -> tuple[str, str]:
+def _shown(system: Shown, row: int, example: Example, whole: bool) -> tuple[str, str]:
     """A summary and its scored part. A baseline's extract of a short source may be all of it."""
-    text, clipped = entry.results[0].predictions[row], entry.results[0].clipped[row]
+    text, clipped = system.result.predictions[row], system.result.clipped[row]
     most = len(example.text.split()) // 2
-    if whole or entry.submission or len(words := text.split()) <= most:
+    if whole or system.entry.submission or len(words := text.split()) <= most:
         return text, clipped
     cut = " ".join([*words[:most], "\u2026"])
     return cut, cut

@@ -12,18 +12,20 @@ from rocsumm.board.leaderboard import Board, rank_text
 from rocsumm.board.review import REFUSED_FLAGS
 from rocsumm.board.site.examples import browsable, data_folder
 from rocsumm.board.site.plots import board_plots
-from rocsumm.board.site.sections import Section, examples_page, system_page
+from rocsumm.board.site.sections import Section, anchor, examples_page, system_link, system_page
+from rocsumm.board.site.standings import context_groups, standings
 from rocsumm.data.bundled import bundled
 from rocsumm.evaluation.audit import FLAGS
+from rocsumm.evaluation.leaks import LEAKED
 from rocsumm.evaluation.result import shown_metrics, shown_novelty
+from rocsumm.metrics.neural.fluency import GATE
 from rocsumm.metrics.rouge import label
 from rocsumm.reporting import escaping
 from rocsumm.reporting.formatting import as_printed
-from rocsumm.reporting.tables import p_cell
 from rocsumm.systems.baselines import BASELINES
 from rocsumm.systems.published import published
 from rocsumm.systems.system import System
-from rocsumm.tasks import Task
+from rocsumm.tasks import Task, get_task
 
 
 def pages(
@@ -38,7 +40,11 @@ def pages(
     for section in sections:
         left_out = [key for key in refused if key.startswith(f"{section.task.name}/")]
         cited = [r for r in published(section.task) if not r.figures.keys() & {"overlap.10"}]
-        yield page(section.page, "board.html", section=section, cited=cited, left_out=left_out)
+        for boards in list(zip(*(one.rankings for one in section.boards), strict=True)) or [()]:
+            path = section.ranking_page(boards[0]) if boards else section.page
+            yield page(
+                path, "board.html", section=section, boards=boards, cited=cited, left_out=left_out
+            )
         if section.boards:
             plots = [(board, list(board_plots(board))) for board in section.boards]
             yield page(section.plots_page, "plots.html", section=section, plots=plots)
@@ -50,7 +56,7 @@ def pages(
         for path, rows in systems.items():
             yield page(path, "system.html", section=section, rows=rows)
     own = sections[0].task if sections[0].task.folder else None
-    yield page("submit.html", "submit.html", section=None, own=own)
+    yield page("submit.html", "submit.html", section=None, own=own, news=get_task("cnndm"))
 
 
 def _environment() -> Environment:
@@ -65,7 +71,13 @@ def _environment() -> Environment:
     )
     templates.globals.update(
         site=tomllib.loads((bundled("leaderboard") / "site.toml").read_text("utf-8")),
+        anchor=anchor,
         baselines=BASELINES,
+        context_groups=context_groups,
+        fluency_gate=GATE,
+        leaked=LEAKED,
+        standings=standings,
+        system_link=system_link,
         task_option=_task_option,
         flags=FLAGS,
         refused_flags=REFUSED_FLAGS,
@@ -78,14 +90,13 @@ def _environment() -> Environment:
         scale=_scale,
         shown_metrics=shown_metrics,
         shown_novelty=shown_novelty,
-        system_page=system_page,
         zip=zip,
     )
     templates.filters.update(
         figure=lambda value, digits=2: "\u2013" if value is None else f"{value:z.{digits}f}",
         signed=lambda value: f"{value:+z.2f}".replace("-", "\u2212"),
         thousands=lambda value: f"{value:,}",
-        p_value=lambda value: p_cell(value).text,
+        p_value=lambda value: "< 0.001" if value < 0.001 else f"{value:.3f}",
         rank=lambda value: rank_text(value, "\u2013"),
     )
     return templates
@@ -103,6 +114,6 @@ def _examples_link(board: Board, a: System, b: System | None = None) -> str:
 
 def _scale(board: Board) -> tuple[int, int]:
     """The ends of the axis that every interval on a board is drawn on."""
-    intervals = [entry.result.interval(board.metric) for entry in board.entries]
+    intervals = [board.scored(entry).result.interval(board.metric) for entry in board.entries]
     low, high = min(low for low, _ in intervals), max(high for _, high in intervals)
     return 5 * math.floor(low / 5), 5 * math.floor(high / 5) + 5

@@ -17,8 +17,8 @@ from rocsumm.reporting.plots import (
     MUTED,
     SERIES,
     draw_overlap,
+    label_points,
     legend_below,
-    legend_label,
 )
 from rocsumm.systems.curves import draw_curves
 from rocsumm.systems.published import cited_overlap, published
@@ -26,6 +26,7 @@ from rocsumm.systems.system import System
 from rocsumm.tasks.task import LOW_RESOURCE
 
 _NAMED = 6  # more lines than this cannot be told apart
+_LABELLED = 20  # submissions whose names fit on one plot
 _VARIABLES = {INK: "ink", MUTED: "muted", GRID: "line"} | {
     color: f"series-{number}" for number, color in enumerate(SERIES)
 }
@@ -34,7 +35,7 @@ _KINDS = {
     "oracle": ("Extractive oracle", INK, "D"),
     "human": ("Humans", INK, "*"),
     "control": ("Controls: no summary at all", SERIES[6], "x"),
-    "submission": ("Other submissions", MUTED, "o"),
+    "submission": ("Submissions", SERIES[0], "o"),
 }
 
 
@@ -43,9 +44,18 @@ class Plot:
     title: str
     caption: str
     svg: Markup
+    wide: bool = False
 
 
 def board_plots(board: Board) -> Iterator[Plot]:
+    yield Plot(
+        "Recall against length",
+        "More words buy recall. A system has done something only if it stands above what other "
+        f"text of its length gets. It shows the built-in systems, and up to {_LABELLED} of the "
+        "best entries.",
+        _svg(_recall_by_length, board, width=10.5),
+        wide=True,
+    )
     cited = published(board.task)
     if any(row.budget for row in cited) or any(entry.budget for entry in board.entries):
         apart = (
@@ -59,12 +69,6 @@ def board_plots(board: Board) -> Iterator[Plot]:
             _svg(_learning_curves, board),
         )
     yield Plot(
-        "Recall against length",
-        "More words buy recall. A system has done something only if it stands above what other "
-        "text of its length gets.",
-        _svg(_recall_by_length, board),
-    )
-    yield Plot(
         "Novelty by n",
         f"The share of n-grams that the source lacks, for up to {_NAMED} of the best systems. "
         "A line at 0 is pure copying.",
@@ -72,8 +76,8 @@ def board_plots(board: Board) -> Iterator[Plot]:
     )
 
 
-def _svg(draw: Callable[[Axes, Board], None], board: Board) -> Markup:
-    with plots.plot(5.4, 4.8) as axes:
+def _svg(draw: Callable[[Axes, Board], None], board: Board, width: float = 5.4) -> Markup:
+    with plots.plot(width, 4.8) as axes:
         draw(axes, board)
         text = plots.rendered(axes, "svg", transparent=True).decode()
     text = re.sub(r"<metadata>.*?</metadata>", "", text[text.index("<svg") :], count=1, flags=re.S)
@@ -89,7 +93,9 @@ def _themed(tag: re.Match[str]) -> str:
 
 def _learning_curves(axes: Axes, board: Board) -> None:
     shown = [
-        entry for entry in board.entries if entry.track == LOW_RESOURCE or not entry.submission
+        entry
+        for entry in board.entries
+        if (entry.track == LOW_RESOURCE and not entry.unranked) or not entry.submission
     ]
     draw_curves(axes, board.task, shown, board.metric, published(board.task))
 
@@ -98,20 +104,16 @@ def _recall_by_length(axes: Axes, board: Board) -> None:
     def point(entry: System) -> tuple[float, float]:
         return entry.result.length["words"], entry.result.score("rouge1.recall")
 
-    named = board.best_submitted[:_NAMED]
+    built_in = [entry for entry in board.entries if not entry.submission]
+    shown = [*board.best_submitted[:_LABELLED], *built_in]
     for kind, (name, color, marker) in _KINDS.items():
-        points = [point(e) for e in board.entries if e.kind == kind and e not in named]
-        if points:
-            alpha = 0.3 if kind == "submission" else 1
+        if points := [point(entry) for entry in shown if entry.kind == kind]:
             size = 9 if marker == "*" else 5.5
-            x, y = zip(*points, strict=True)
-            axes.plot(x, y, marker, color=color, markersize=size, alpha=alpha, label=name)
-    for entry, color in zip(named, SERIES, strict=False):
-        axes.plot(*point(entry), "o", color=color, label=legend_label(entry.full_name))
+            axes.plot(*zip(*points, strict=True), marker, color=color, markersize=size, label=name)
     axes.set(xlabel="Words in a summary, before any clipping", ylabel="ROUGE-1 recall")
-    axes.set_xlim(left=0)
-    axes.set_ylim(bottom=0)
-    legend_below(axes)
+    axes.margins(0.1)
+    legend_below(axes, columns=len(_KINDS))
+    label_points(axes, [(entry.full_name, *point(entry)) for entry in shown])
 
 
 def _novelty(axes: Axes, board: Board) -> None:

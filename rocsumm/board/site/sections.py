@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.board.leaderboard import Board, make_board
 from rocsumm.errors import DataError
+from rocsumm.metrics.metric import Metric
 from rocsumm.systems.system import System
 from rocsumm.tasks import Task
 
@@ -21,6 +22,15 @@ class Section:
     @property
     def page(self) -> str:
         return "index.html" if self.home else f"{self.task.name}.html"
+
+    @property
+    def busiest(self) -> Board:
+        return max(self.boards, key=lambda board: len(board.best_submitted))
+
+    def ranking_page(self, ranking: Board) -> str:
+        if ranking.metric == self.task.rank_by:
+            return self.page
+        return f"{self.task.name}-{ranking.metric.partition('.')[0]}.html"
 
     @property
     def plots_page(self) -> str:
@@ -47,8 +57,22 @@ def system_page(entry: System) -> str:
     )
 
 
+def anchor(entry: System) -> str:
+    """Where a system's page has this split and budget."""
+    parts = entry.result.split, entry.budget.replace("%", "pct"), entry.partial and "partial"
+    return "-".join(part for part in parts if part)
+
+
+def system_link(entry: System) -> str:
+    return system_page(entry) + (f"#{anchor(entry)}" if entry.budget else "")
+
+
 def make_sections(
-    entries: Sequence[System], benchmarks: BenchmarkCache, *, fetch: bool
+    entries: Sequence[System],
+    benchmarks: BenchmarkCache,
+    *,
+    fetch: bool,
+    metrics: Sequence[Metric] = (),
 ) -> list[Section]:
     """Data that a submission needs is loaded by now. The rest is downloaded only with `fetch`."""
     parts = []
@@ -60,7 +84,7 @@ def make_sections(
             asked = {_first_split(task, benchmarks, fetch)}
         names = [name for name in task.splits if name in asked]
         loaded = {name: benchmarks.loaded.get((task.name, name)) for name in names}
-        boards = tuple(make_board(benchmark, entries) for benchmark in loaded.values() if benchmark)
+        boards = tuple(make_board(one, entries, metrics) for one in loaded.values() if one)
         parts.append((task, boards, tuple(name for name in names if not loaded[name])))
     if not parts[0][1]:  # with no ROCSumm here, the sample takes its place on the front page
         parts.sort(key=lambda part: part[0].always_listed)
