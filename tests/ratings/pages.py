@@ -4,6 +4,7 @@ from tests.files import read_csv
 
 
 def start_as(page, name):
+    page.wait_for_selector("#start")
     if page.is_visible("#someone-else"):
         page.click("#someone-else")
     page.fill("#rater", name)

@@ -3,6 +3,11 @@
 import csv
 import io
 import json
+import os
+import signal
+import threading
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -18,6 +23,7 @@ PHONE = {"width": 360, "height": 600}
 def rating(cli, page, texts):
     cli("human-eval", "prepare", save(texts), "human", "--task=sample", "--n=3", "--output=study")
     page.goto(Path("study/rate.html").resolve().as_uri())
+    page.wait_for_selector("#start")
     return page
 
 
@@ -25,6 +31,7 @@ def rating(cli, page, texts):
 def writing(cli, page):
     cli("human-eval", "prepare", "--collect", "--task=sample", "--n=3", "--output=study")
     page.goto(Path("study/write.html").resolve().as_uri())
+    page.wait_for_selector("#start")
     return page
 
 
@@ -91,10 +98,42 @@ def test_one_person_in_two_tabs(rating):
     assert saved(rating) == [("Ann", "4"), ("Ann", "2")]
 
 
+@contextmanager
+def busy(browser):
+    """Let the browser's main process run only in short turns, while its pages run on."""
+    found = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    [pid] = [process["id"] for process in found if process["type"] == "browser"]
+    over = threading.Event()
+
+    def interrupt():
+        while not over.wait(0.004):
+            os.kill(pid, signal.SIGSTOP)
+            time.sleep(0.06)
+            os.kill(pid, signal.SIGCONT)
+
+    thread = threading.Thread(target=interrupt)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+def test_a_busy_browser_still_finds_the_answers(rating, browser):
+    start_as(rating, "Ann")
+    rate(rating, 1)
+    with busy(browser):
+        for _ in range(8):  # a page that asks at once misses its store about one time in three
+            rating.reload()
+            assert "Ann (1 of 3 done)" in rating.wait_for_selector("#start").inner_text()
+
+
 def test_a_second_person_starts_afresh(rating):
     start_as(rating, "Dan")
     rate(rating, 1, 2)
     rating.reload()
+    rating.wait_for_selector("#start")
     assert rating.get_by_role("button").all_inner_texts() == [
         "Continue as Dan (2 of 3 done)",
         "I am someone else",
@@ -141,9 +180,8 @@ def test_an_empty_file_of_answers_is_named(cli, rating):
 def test_answers_that_the_first_release_kept_are_there(rating):
     answer = dict.fromkeys(("fluency_0", "fluency_1", "quality_0", "quality_1"), "4")
     old = {"rater": "Ann", "answers": [["Ann", [answer, answer]], ["Bo", [None, answer]]]}
-    rating.evaluate(
-        "old => { localStorage.clear(); localStorage.setItem(studyId, old) }", json.dumps(old)
-    )
+    stored = [json.loads(rating.text_content("#study"))["id"], json.dumps(old)]
+    rating.evaluate("stored => { localStorage.clear(); localStorage.setItem(...stored) }", stored)
     continue_as(rating, "Ann")
     assert saved(rating) == [("Ann", "4")] * 2
     continue_as(rating, "Bo")

@@ -1,6 +1,6 @@
 const byId = (id) => document.getElementById(id);
 const { id: studyId, items } = JSON.parse(byId("study").textContent);
-const storage = openStorage(studyId);
+const storage = await openStorage(studyId);
 const form = byId("answers");
 const nameInput = byId("rater");
 const summary = byId("summary"); // only on the writing page

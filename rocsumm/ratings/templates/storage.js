@@ -1,5 +1,9 @@
 // Each answer has a key of its own, so a tab only ever writes what was just changed in it.
-function openStorage(studyId) {
+async function openStorage(studyId) {
+  // A busy Chromium silently gives an empty store, which keeps nothing, to a page that asks before
+  // the browser knows of it. An answer to any other question shows that it does.
+  await navigator.storage?.persisted?.().catch(() => {});
+
   const unsaved = new Map(); // what the browser refused to keep
   const prefix = `${studyId}/`;
   const attempt = (action, otherwise) => {
