@@ -32,11 +32,13 @@ class Block(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
 
     def forward(
-        self, x: Tensor, mask: Tensor | None, memory: Memory | None
+        self, x: Tensor, mask: Tensor | None, memory: Memory | None, first_only: bool = False
     ) -> tuple[Tensor, Memory]:
         """With `mask` (text, time), attend to all real tokens. Without it, attend backwards."""
         parts = self.attention_in(x).unflatten(2, (3, self.heads, -1)).unbind(2)
         queries, keys, values = (part.transpose(1, 2) for part in parts)
+        if first_only:
+            x, queries = x[:, :1], queries[:, :, :1]
         if memory is not None:  # one new token, which may see all of the earlier ones
             keys, values = torch.cat([memory[0], keys], 2), torch.cat([memory[1], values], 2)
         attended = functional.scaled_dot_product_attention(
@@ -63,13 +65,19 @@ class Stack(nn.Module):
         self.register_buffer("positions", waves, persistent=False)
 
     def forward(
-        self, x: Tensor, mask: Tensor | None = None, memories: list[Memory] | None = None
+        self,
+        x: Tensor,
+        mask: Tensor | None = None,
+        memories: list[Memory] | None = None,
+        first_only: bool = False,
     ) -> tuple[Tensor, list[Memory]]:
+        """With `first_only`, the last block computes the first token's state and no other."""
         start = memories[0][0].shape[2] if memories else 0
         x = x + self.positions[start : start + x.shape[1]]
         updated = []
         for number, block in enumerate(self.blocks):
-            x, memory = block(x, mask, memories[number] if memories else None)
+            last = block is self.blocks[-1]
+            x, memory = block(x, mask, memories[number] if memories else None, first_only and last)
             updated.append(memory)
         return self.norm(x), updated
 
@@ -86,6 +94,26 @@ class Recurrence(nn.Module):
             states, last = self.gru(x.float(), state)
         return states, last
 
+    def given(self, x: Tensor, z: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """With `z` (text, latent) joined to every input."""
+        if not x.is_cpu:
+            return self.forward(torch.cat([x, z[:, None].expand(-1, x.shape[1], -1)], dim=2), state)
+        # PyTorch's is this loop on a CPU too, but would project z again for every token.
+        weights, width = dict(self.gru.named_parameters()), self.gru.hidden_size
+        for_x, for_z = weights["weight_ih_l0"].tensor_split([x.shape[2]], dim=1)
+        with torch.autocast("cpu", enabled=False):
+            inputs = functional.linear(x.float().transpose(0, 1), for_x)
+            inputs = inputs + functional.linear(z.float(), for_z, weights["bias_ih_l0"])
+            states = [inputs.new_zeros(len(x), width) if state is None else state[0]]
+            for now in inputs.unbind():
+                before = functional.linear(
+                    states[-1], weights["weight_hh_l0"], weights["bias_hh_l0"]
+                )
+                (gates, new), (more, old) = (t.split(2 * width, dim=1) for t in (now, before))
+                reset, keep = (gates + more).sigmoid().chunk(2, dim=1)
+                states.append(new.addcmul(reset, old).tanh().lerp(states[-1], keep))
+        return torch.stack(states[1:], dim=1), states[-1][None]
+
 
 def _summed(states: Tensor, mask: Tensor) -> Tensor:
     """Over the root of the length, which keeps sentences and paragraphs at a like scale."""
@@ -97,9 +125,11 @@ class TransformerEncoder(nn.Module):
         super().__init__()
         self.stack = Stack(settings)
         self.width, self.pooling = settings.embedding, settings.pooling
+        # Dropout would draw other masks for fewer states, and stored runs must resume as they were.
+        self._first_only = settings.pooling == "first" and not settings.dropout
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        states: Tensor = self.stack(x, mask)[0]
+        states: Tensor = self.stack(x, mask, first_only=self._first_only)[0]
         return _summed(states, mask) if self.pooling == "sum" else states[:, 0]
 
 
@@ -130,8 +160,7 @@ class GRUDecoder(nn.Module):
         self.output = nn.Linear(settings.gru_width, settings.embedding)
 
     def forward(self, x: Tensor, z: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
-        joined = torch.cat([x, z[:, None].expand(-1, x.shape[1], -1)], dim=2)
-        states, memory = self.recurrence(joined, memory)
+        states, memory = self.recurrence.given(x, z, memory)
         return self.output(self.dropout(states)), memory
 
 
