@@ -1,3 +1,5 @@
+"""`rocsumm evaluate`. Imports are most of a short run, so each option imports what it needs."""
+
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,9 +10,8 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn, warn_about
 from rocsumm.documents import Split
-from rocsumm.evaluation.explain import Habit, explain, explain_tables
+from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import result_table, shown_metrics
-from rocsumm.evaluation.storage import per_example_rows, write_per_example
 from rocsumm.evaluation.thresholds import enforce, parse_threshold
 from rocsumm.stats.intervals import draw_ahead
 from rocsumm.systems.lookup import open_systems
@@ -66,6 +67,8 @@ def command(
     """
     if with_texts and not per_example:
         raise click.UsageError("--with-texts needs --per-example.")
+    if not given["references"] and (ids := given["task"].pinned_ids().get(given["split"])):
+        draw_ahead(len(ids))  # while the data loads
     benchmark, found = open_systems(systems, sources=with_texts, tell=note, **given)
     draw_ahead(len(benchmark.split.ids))
     thresholds = [parse_threshold(text, benchmark) for text in fail_under]
@@ -74,7 +77,7 @@ def command(
     if explaining and (others or len(first.results) > 1 or first.kind == "human"):
         raise click.UsageError("--explain takes one system's predictions, from one seed.")
     if per_example:
-        write_per_example(_rows(scored, benchmark.split if with_texts else None), per_example)
+        _write_rows(scored, benchmark.split if with_texts else None, per_example)
     results = {name: system.result for name, system in scored.items()}
     if others or len(systems) > 1:
         warn(benchmark.split.warnings)
@@ -86,14 +89,16 @@ def command(
 
             show(systems_table(scored, intervals=True, also=benchmark.asked), format=format)
     else:
-        _show_one(first, explain(first.result, benchmark) if explaining else [], as_json, format)
+        _show_one(first, benchmark if explaining else None, as_json, format)
     enforce(results, thresholds)
 
 
-def _rows(systems: Mapping[str, System], texts: Split | None) -> list[dict[str, Any]]:
+def _write_rows(systems: Mapping[str, System], texts: Split | None, path: Path) -> None:
     """Several systems or seeds come one after another, and say which they are."""
+    from rocsumm.evaluation.storage import per_example_rows, write_per_example
+
     several = sum(len(system.results) for system in systems.values()) > 1
-    return [
+    rows = [
         (
             {"system": name, "seed": system.runs[place].seed if system.runs else place}
             if several
@@ -104,10 +109,16 @@ def _rows(systems: Mapping[str, System], texts: Split | None) -> list[dict[str, 
         for place, result in enumerate(system.results)
         for row in per_example_rows(result, texts)
     ]
+    write_per_example(rows, path)
 
 
-def _show_one(system: System, habits: list[Habit], as_json: bool, format: str) -> None:
-    result = system.result
+def _show_one(system: System, explain_on: Benchmark | None, as_json: bool, format: str) -> None:
+    result, habits, explanations = system.result, [], []
+    if explain_on:
+        from rocsumm.evaluation.explain import explain, explain_tables
+
+        habits = explain(result, explain_on)
+        explanations = explain_tables(result, habits)
     warn(result.warnings)
     if as_json:
         show_json(system.to_dict() | ({"explain": list(map(asdict, habits))} if habits else {}))
@@ -117,5 +128,5 @@ def _show_one(system: System, habits: list[Habit], as_json: bool, format: str) -
         spreads = (f"{result.label(m)} {system.spread(m):.2f}" for m in shown_metrics(result))
         seeds = f"Mean of {len(system.results)} seeds. Standard deviation: {', '.join(spreads)}"
         table = replace(table, notes=[seeds, *table.notes])
-    tables = [table, *explain_tables(result, habits)]
+    tables = [table, *explanations]
     show(*(tables[-1:] if format == "csv" else tables), format=format)  # CSV holds one table

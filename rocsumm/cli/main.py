@@ -55,8 +55,9 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        # A split is many small objects in no cycle, and looking for one takes a fifth of a run.
-        gc.set_threshold(50_000)
+        gc.set_threshold(50_000)  # a split is many small objects, and none is in a cycle
+        # The threads that draw resamples and run ROUGE need the interpreter often, for a moment.
+        sys.setswitchinterval(0.0002)
         try:
             with protecting_inputs(), showing_data_warnings():
                 return super().invoke(ctx)

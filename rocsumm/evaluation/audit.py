@@ -1,8 +1,8 @@
 """Flags for the known ways to raise ROUGE without writing a summary."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import fmean
 
 from rocsumm.documents import Document, Example
 from rocsumm.evaluation.boilerplate import as_single_words, preamble
@@ -44,7 +44,7 @@ def audit(
             for text, kept in zip(predictions, clipped, strict=True)
         ]
         raised["fused_tokens"] = _fused_gain(spoken, examples, scores, limit, rouge) > 1.0
-        raised["run_on_copy"] = fmean(copies) > 0.5
+        raised["run_on_copy"] = 2 * sum(copies) > len(copies)
         raised["word_list"] = _neighbour_jaccard(list(map(bytes.split, map(spaced, bare)))) > 0.5
     return tuple(flag for flag in FLAGS if raised.get(flag))
 
@@ -79,4 +79,4 @@ def _runs_on(text: str, document: Document) -> bool:
 
 def _neighbour_jaccard(words: Sequence[list[bytes]]) -> float:
     shares = [len(a & b) / max(len(a | b), 1) for a, b in pairwise(map(set, words))]
-    return fmean(shares) if shares else 0.0
+    return math.fsum(shares) / len(shares) if shares else 0.0

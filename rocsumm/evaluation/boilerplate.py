@@ -33,7 +33,8 @@ def preamble(text: str) -> str:
 
 def as_single_words(text: str) -> str:
     """Count a preamble's "one-sentence" as the one word that it was meant to be."""
-    return _JOINED_WORDS.sub("x", text, count=2)
+    joined = "-" in text or ";" in text or "'" in text or "\u2019" in text  # spares the pattern
+    return _JOINED_WORDS.sub("x", text, count=2) if joined else text
 
 
 def boilerplate_warnings(texts: Sequence[str], split: Split) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -215,7 +214,7 @@ def result_table(result: Result) -> Table:
     ]
     pairs = zip(result.predictions, result.clipped, strict=True)
     if cut := sum(text != kept and text.split() != kept.split() for text, kept in pairs):
-        words = fmean(map(word_count, result.clipped))
+        words = sum(map(word_count, result.clipped)) / result.n
         notes.append(f"Clipped: {cut:,} of {result.n:,}, so {words:.2f} words were scored")
     if shares := shown_novelty(result):
         cells = ("-" if shares[n] is None else f"{shares[n]:.2f}" for n in (1, 2, 3, 4))

@@ -12,7 +12,7 @@ ID_NAMES = ("id", "storyid", "story_id", "doc_id")
 _CORPUS_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would slow the reading of every line
 class Record:
     """One line, row or entry. It has named `fields`, or else one bare `value`."""
 

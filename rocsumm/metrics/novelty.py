@@ -35,10 +35,11 @@ def novelty_and_clipped(
 
 def _pooled(summaries: Iterable[list[int]]) -> Novelty | None:
     sizes: Counter[int] = Counter()
-    runs: Counter[int] = Counter()
+    every = bytearray()
     for lengths in summaries:
         sizes[len(lengths)] += 1
-        runs.update(lengths)
+        every.extend(lengths)
+    runs = {length: every.count(length) for length in range(1, MAX_N + 1)}
     if not sizes:
         return None
     shares: Novelty = {}

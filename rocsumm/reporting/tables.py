@@ -1,7 +1,5 @@
 """Tables as aligned text, Markdown, CSV or LaTeX. A cell's text stays text in each."""
 
-import csv
-import html
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -149,6 +147,7 @@ def _markdown(table: Table) -> str:
 
 def as_html(table: Table) -> str:
     """For notebooks. The classes stop Jupyter from reading text between dollar signs as LaTeX."""
+    import html
 
     def escape(text: str) -> str:
         return html.escape(escaping.one_line(text))
@@ -172,6 +171,8 @@ def as_html(table: Table) -> str:
 
 def _csv(table: Table) -> str:
     """The cells alone: a title or a note would break a program that reads them."""
+    import csv
+
     stream = io.StringIO()
     csv.writer(stream, lineterminator="\n").writerows(
         [_shown(cell, escaping.spreadsheet, absent="") for cell in row]

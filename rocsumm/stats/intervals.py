@@ -3,9 +3,11 @@
 import math
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -19,13 +21,17 @@ _lock = threading.Lock()
 def bootstrap_intervals(values: Floats, *, seed: int = SEED, resamples: int = RESAMPLES) -> Floats:
     """95% percentile intervals for each column's mean: (document, column) -> (column, 2)."""
     size, columns = len(values), np.ascontiguousarray(values.T)
-    # einsum and not `@`: BLAS would make the last digits depend on the number of threads.
-    sums = [
-        np.einsum("cd,d->c", columns, drawn)
-        for block in _resamples(size, seed, resamples)
-        for drawn in block.astype(np.float64)
-    ]
-    means = np.sort(np.array(sums) / size, axis=0)
+    blocks = _resamples(size, seed, resamples)
+
+    def summed(block: NDArray[np.uint8]) -> Floats:
+        # einsum and not `@`: BLAS would make the last digits depend on the number of threads.
+        sums: Floats = np.einsum("cd,rd->rc", columns, block.astype(np.float64))
+        return sums
+
+    with ThreadPoolExecutor(2) as pool:
+        # A pool takes all of its work at once, so it gets only blocks that are in memory anyway.
+        sums = list(pool.map(summed, blocks) if isinstance(blocks, list) else map(summed, blocks))
+    means = np.sort(np.concatenate(sums) / size, axis=0)
     # With equal values, rounding alone could leave the mean outside its interval.
     low, high, mean = _percentile(means, 2.5), _percentile(means, 97.5), values.mean(axis=0)
     return np.stack([np.minimum(low, mean), np.maximum(high, mean)], axis=1)
@@ -55,12 +61,12 @@ def _kept(size: int, seed: int, resamples: int) -> list[NDArray[np.uint8]]:
 
 def _draw(size: int, seed: int, resamples: int) -> Iterator[NDArray[np.uint8]]:
     # numpy promises never to change RandomState's stream, and makes no such promise of Generator.
-    random, step = np.random.RandomState(seed), max(1, _BLOCK // size)
+    random, step = RandomState(seed), max(1, _BLOCK // size)
     for start in range(0, resamples, step):
         rows = min(step, resamples - start)
-        drawn = random.randint(size, size=(rows, size), dtype=np.int32)
-        places = drawn + size * np.arange(rows)[:, None]
-        yield np.bincount(places.ravel(), minlength=drawn.size).astype(np.uint8).reshape(rows, size)
+        drawn = random.randint(size, size=(rows, size), dtype=np.int64)
+        drawn += size * np.arange(rows)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).astype(np.uint8).reshape(rows, size)
 
 
 def _percentile(ordered: Floats, percent: float) -> Floats:

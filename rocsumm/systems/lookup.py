@@ -1,6 +1,5 @@
 """Find the systems that a user typed: files, built-ins, entries, and folders of seeds."""
 
-import difflib
 import os
 import re
 from collections import Counter
@@ -14,7 +13,6 @@ from rocsumm.errors import InputError, blame
 from rocsumm.evaluation.benchmark import Benchmark, check_standard_input
 from rocsumm.inputs.predictions import Predictions
 from rocsumm.reporting.formatting import count, first_few, quote
-from rocsumm.systems.baselines import BASELINES, run_baseline
 from rocsumm.systems.submission import METADATA, Submission, SubmittedRun
 from rocsumm.systems.system import System
 from rocsumm.tasks import TASKS, Task
@@ -55,6 +53,8 @@ class Found:
 
     def score(self, benchmark: Benchmark) -> System:
         if self.baseline:
+            from rocsumm.systems.baselines import run_baseline
+
             return replace(run_baseline(self.baseline, benchmark).system, name=self.name)
         results = tuple(map(benchmark.score, self.read(benchmark)))
         track = self.submission.track if self.submission else ""
@@ -125,7 +125,13 @@ def _exists(path: str) -> bool:
 
 
 def _is_baseline(target: str) -> bool:
-    return target in BASELINES and not _exists(target)
+    return not _exists(target) and target in _baseline_names()
+
+
+def _baseline_names() -> Collection[str]:
+    from rocsumm.systems.baselines import BASELINES  # which a user's own file never needs
+
+    return BASELINES
 
 
 def _setting(found: Found, group: Sequence[Found]) -> str:
@@ -143,7 +149,9 @@ def _find(target: str, benchmark: Benchmark, split: str) -> list[Found]:
     if _is_baseline(target):
         return [Found(target, baseline=target)]
     if not _exists(target):
-        if "." not in target and (near := difflib.get_close_matches(target, BASELINES, 1, 0.8)):
+        from difflib import get_close_matches
+
+        if "." not in target and (near := get_close_matches(target, _baseline_names(), 1, 0.8)):
             raise InputError(f"there is no file {quote(target)}; for the built-in, write {near[0]}")
         return [Found(_EXTENSIONS.sub("", Path(target).name), (target,))]
     path = Path(target).expanduser()

@@ -1,9 +1,9 @@
 """One system on one split, at one budget, with a result for each of its seeds."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,11 @@ class System:
     def spread(self, metric: str) -> float | None:
         """The standard deviation over seeds."""
         scores = [result.score(metric) for result in self.results]
-        return stdev(scores) if len(scores) > 1 else None
+        if len(scores) == 1:
+            return None
+        from statistics import stdev
+
+        return stdev(scores)
 
 
 def submitted_systems(
@@ -120,5 +124,5 @@ def _mean_novelty(seeds: Sequence[Novelty | None]) -> Novelty | None:
     means: Novelty = {}
     for n in known[0] if known else ():
         values = [value for shares in known if (value := shares[n]) is not None]
-        means[n] = fmean(values) if values else None
+        means[n] = math.fsum(values) / len(values) if values else None
     return means or None

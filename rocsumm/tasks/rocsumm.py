@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rocsumm.data import rocstories, rocsumm
+from rocsumm.data import rocsumm
 from rocsumm.data.bundled import pinned
 from rocsumm.data.locations import Locations
 from rocsumm.documents import Example, Split
@@ -46,13 +46,17 @@ class ROCSumm(Task):
         }
 
     def find(self, split: str, locations: Locations) -> list[Path]:
-        if split in self.training_splits:
-            return rocstories.find(locations)
-        return rocsumm.find(split, locations)
+        if split not in self.training_splits:
+            return rocsumm.find(split, locations)
+        from rocsumm.data import rocstories
+
+        return rocstories.find(locations)
 
     def read(self, split: str, locations: Locations, sources: bool) -> Split:
         if split not in self.training_splits:
             return Split(self.name, split, rocsumm.read(split, locations))
+        from rocsumm.data import rocstories
+
         corpus = rocstories.split_stories(rocstories.require(locations))
         examples = tuple(Example(story, ()) for story in corpus.splits[split])
         return Split(self.name, split, examples, corpus.warnings)
