@@ -93,7 +93,12 @@ class Pretrained:
             # The library would make them up. No metric reads a pooler that a checkpoint lacks.
             if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
                 raise ValueError(f"its weights lack {missing[0]}, which {self.metric} needs")
-            return network.requires_grad_(False).eval().to(self.device)
+            network.requires_grad_(False).eval().to(self.device)
+        from rocsumm.metrics.neural import onednn
+
+        if self.device == "cpu" and onednn.is_faster():
+            onednn.convert(network)
+        return network
 
     @cached_property
     def device(self) -> str:
