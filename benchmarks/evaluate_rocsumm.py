@@ -19,7 +19,7 @@ with TemporaryDirectory() as folder:
             "rocsumm evaluate, ten files": [ROCSUMM, "evaluate", *files, "--json"],
             "rouge-score script": [*script, predictions, references],
         },
-        rounds=7,
+        rounds=11,
     ).values()
 
 ratio, growth = theirs.seconds / ours.seconds, ten.seconds / ours.seconds

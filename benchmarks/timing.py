@@ -43,7 +43,8 @@ def run(command: list[object], *, refused: bool = False) -> Timing:
 
 def race(commands: dict[str, list[object]], rounds: int) -> dict[str, Timing]:
     """Median seconds and peak memory. The commands take turns, so that drift hits all alike."""
-    # As pip does for an installed package. In a checkout, PYTHONDONTWRITEBYTECODE may forbid it.
+    # No side should be timed while Python compiles it, which pip may have left undone.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     compileall.compile_dir(Path(find_spec("rocsumm").origin).parent, quiet=1)
     runs = [{name: run(command) for name, command in commands.items()} for _ in range(rounds)]
     timings = {

@@ -118,7 +118,7 @@ class _Decoder:
             at = _skip(text, end)
 
     def flat_object(self, line: str) -> dict[str, object] | None:
-        """The usual line, at a third of the cost: one sound object of several keys, not deep."""
+        """A shortcut for the usual line: one sound object of several keys, not deep."""
         if line[:1] != "{" or line.count("[") + line.count("{") > limits.MAX_DEPTH:
             return None
         try:

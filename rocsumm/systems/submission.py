@@ -4,8 +4,6 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
-import tomli_w
-
 FORMAT = 1
 METADATA = "submission.toml"
 README = "README.md"
@@ -50,6 +48,8 @@ class Submission:
     links: Mapping[str, str] = field(default_factory=dict)
 
     def to_toml(self) -> str:
+        import tomli_w
+
         content = {key: value for key, value in asdict(self).items() if value is not None}
         runs = [
             {key: value for key, value in run.items() if value or key == "seed"}
