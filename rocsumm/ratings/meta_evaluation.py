@@ -101,11 +101,11 @@ def meta_evaluate(
     warnings, texts = [], _texts(rated, protocol)
     scores: dict[str, Floats] = {}
     signatures, labels = {}, {column: label(column) for column in rouge.columns}
-    if bare := sum(not row.references for row in rated):
+    if bare := [row.id for row in rated if not row.references]:
         names = ", ".join(["ROUGE", *(metric.name for metric in added if metric.needs_references)])
         warnings.append(
-            f"Left out {names}: {bare:,} of {count(len(rated), 'summary', 'summaries')} lack "
-            "references."
+            f"Left out {names}: no references for {len(bare):,} of "
+            f"{count(len(rated), 'summary', 'summaries')}, such as that of {quote(bare[0])}."
         )
         if not (added := [metric for metric in added if not metric.needs_references]):
             raise InputError(f"{warnings[0]} With no sources either, try --metric fluency")

@@ -90,6 +90,7 @@ def test_every_form_of_the_file_gives_the_same(cli, rows):
         ({"system": "same"}, [], "line 2 has the id and the system of line 1"),
         ({"source": ""}, ["--metric=faithfulness"], "needs each summary's source"),
         ({"source": "", "references": []}, ["--metric=bertscore"], "Left out ROUGE, bertscore"),
+        ({"source": "", "references": []}, [], "summaries, such as that of "),
         ({"format": 2}, [], "a newer rocsumm"),
     ],
 )
