@@ -18,7 +18,7 @@ def counterpart(board: Board, entry: System) -> Cited | None:
         (
             row
             for row in rows
-            if entry.folder in (row.system, row.reduced)
+            if entry.folder in (row.system, *row.reduced)
             if row.budget == entry.budget and board.metric in row.figures
         ),
         None,

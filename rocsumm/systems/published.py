@@ -27,7 +27,7 @@ class Cited:
     figures: Mapping[str, float]
     system: str = ""
     budget: str = ""
-    reduced: str = ""
+    reduced: tuple[str, ...] = ()
 
 
 def published(task: TaskArgument) -> tuple[Cited, ...]:
@@ -46,7 +46,7 @@ def _published(task: str) -> tuple[Cited, ...]:
             name=row["name"],
             figures=dict(zip(table["metrics"], row["values"], strict=True)),
             system=row.get("system", ""),
-            reduced=row.get("reduced", ""),
+            reduced=tuple(row.get("reduced", ())),
             budget=row.get("budget", table.get("budget", "")),
         )
         for table in content["tables"]
