@@ -1,6 +1,7 @@
 """Linear layers through oneDNN, for AMD processors, where PyTorch's default (MKL) runs slowly."""
 
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,10 +10,10 @@ from transformers.pytorch_utils import Conv1D
 
 def is_faster() -> bool:
     processor = str(torch.cpu.get_capabilities().get("cpu_name"))
-    return "AMD" in processor and bool(torch.backends.mkldnn.is_available())
+    return "AMD" in processor and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
-def convert(network: nn.Module) -> None:
+def convert(network: Any) -> None:
     """Change a network on the CPU in place. It gives the same outputs, and can no longer train."""
     for layer in network.modules():
         if type(layer) is Conv1D:  # GPT-2's linear layer, which stores its weight transposed

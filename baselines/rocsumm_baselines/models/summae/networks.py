@@ -109,7 +109,7 @@ class Recurrence(nn.Module):
                 before = functional.linear(
                     states[-1], weights["weight_hh_l0"], weights["bias_hh_l0"]
                 )
-                (gates, new), (more, old) = (t.split(2 * width, dim=1) for t in (now, before))
+                (gates, new), (more, old) = (torch.split(t, 2 * width, 1) for t in (now, before))
                 reset, keep = (gates + more).sigmoid().chunk(2, dim=1)
                 states.append(new.addcmul(reset, old).tanh().lerp(states[-1], keep))
         return torch.stack(states[1:], dim=1), states[-1][None]
