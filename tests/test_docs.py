@@ -23,7 +23,7 @@ pip() { (cd "$CLONE" && python -m pip "$@" --dry-run --no-deps --no-index --no-b
 make() { command make -C "$CLONE" --dry-run "$@"; }
 """
 # The neural metrics' models are too large for a test, so their columns go unchecked.
-NO_MODELS = """rocsumm() { command rocsumm $(echo "$@" | sed 's/--metric [a-z]*//g'); }\n"""
+NO_MODELS = """rocsumm() { command rocsumm $(echo "$@" | sed 's/--metric [a-z]*//g'); echo; }\n"""
 NEURAL = ("BERTScore", "Faithfulness", "Fluent")
 
 

@@ -139,7 +139,8 @@ def test_with_shots_every_source_is_shortened_and_no_summary_is(sample):
     [
         ("bart", "bart", "beams=3 min_tokens=6 no_repeat=2"),
         ("bart", "bart", "beams=1 delimiter=So:"),
-        ("bart", "t5", "prefix=summarize: min_tokens=3"),
+        # A tiny T5 scores two orders of the same tokens alike, so rounding would pick the beam.
+        ("bart", "t5", "prefix=summarize: min_tokens=3 beams=1"),
         ("transformer-lm", "gpt2", "no_repeat=2 min_tokens=6"),
         ("transformer-lm", "llama", "beams=1"),
     ],
