@@ -3,7 +3,7 @@
 import json
 import os
 import re
-import stat
+import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -112,7 +112,7 @@ def atomic_file(path: Path, *, state: bool = False) -> Iterator[IO[bytes]]:
                 if not stream.closed:
                     _sync(stream)
             if target.exists():
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             with suppress(OSError):

@@ -1,5 +1,6 @@
 """CNN/DailyMail, from a folder of Parquet files or from the hub."""
 
+import shutil
 from pathlib import Path
 
 from rocsumm.atomic import atomic_file
@@ -101,9 +102,7 @@ def download_split(split: str, folder: Path) -> list[Path]:
         raise DataError(f"could not download cnndm {split}: {reason}") from error
     if (found := articles.count_rows(files)) != expected:
         raise DataError(f"the download of cnndm {split} has {found:,} rows, not {expected:,}")
-    from shutil import copyfileobj
-
     for file, name in zip(files, names, strict=True):
         with file.open("rb") as content, atomic_file(folder / name, state=True) as copy:
-            copyfileobj(content, copy)
+            shutil.copyfileobj(content, copy)
     return [folder / name for name in names]

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from rocsumm.atomic import protect
@@ -74,8 +75,6 @@ def _open(path: str | os.PathLike[str], stack: ExitStack) -> IO[bytes]:
 
 def _spool(source: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
     """Copy a stream of unknown length. A large one goes to disk, so a bomb costs no memory."""
-    from tempfile import SpooledTemporaryFile
-
     copy = stack.enter_context(SpooledTemporaryFile(max_size=16 * CHUNK))  # noqa: SIM115
     while chunk := source.read(CHUNK):
         limits.check_size(copy.tell() + len(chunk))
