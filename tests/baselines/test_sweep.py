@@ -111,6 +111,15 @@ def test_only_what_changed_is_done_again(sweep):
     assert sweep("--budgets", "20")[1:] == (0, 1)
 
 
+def test_runs_that_began_with_pytorchs_kernels_keep_them(sweep):
+    sweep("--budgets", "10", "--set=cpu_kernels=false")
+    sweep("--budgets", "20", "--set=cpu_kernels=false", "--max-minutes", 0)
+    assert sweep("--budgets", "10,20,30")[1:] == (3, 2)
+    configs = sorted(Path("out/runs").glob("*/*/config.toml"))
+    stored = [tomllib.loads(path.read_text())["train"]["cpu_kernels"] for path in configs]
+    assert stored == [False, False, True]
+
+
 def test_shards_and_pauses_add_up_to_the_whole(sweep):
     whole, *_ = sweep(*GRID, output="whole")
     paused, steps, _ = sweep(*GRID, "--shard", "1/3", "--max-minutes", 0)

@@ -30,6 +30,7 @@ _HOUSEKEEPING = (
     "train.log_every",
     "train.checkpoint_every",
     "train.cuda_graphs",
+    "train.cpu_kernels",
     "decode.batch_size",
 )
 
@@ -123,13 +124,15 @@ def recipe_names() -> list[str]:
 def load_recipe(name: str | Path, resuming: Path | None = None) -> Recipe:
     """A built-in recipe by name, or a file.
 
-    The run in `resuming` keeps its own `cuda_graphs` unless the recipe states one, whatever the
-    default was when it began.
+    The run in `resuming` keeps its own `cpu_kernels`, and its `cuda_graphs` unless the recipe
+    states one, whatever the default was when it began.
     """
     with blame(f"recipe {name}"):
         table = _table(str(name), Path(), ())
     if resuming and (resuming / CONFIG).is_file():
-        table["train"].setdefault("cuda_graphs", load_recipe(resuming / CONFIG).train.cuda_graphs)
+        stored = load_recipe(resuming / CONFIG).train
+        table["train"].setdefault("cuda_graphs", stored.cuda_graphs)
+        table["train"]["cpu_kernels"] = stored.cpu_kernels
     with blame(f"recipe {name}"):
         return Recipe.from_table(table)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import Any
 
@@ -15,6 +16,7 @@ from rocsumm_baselines.data.pairs import Pairs
 from rocsumm_baselines.data.stories import Corpus
 from rocsumm_baselines.models.cuda_graphs import CudaGraphRunner
 from rocsumm_baselines.models.model import Batch, Model, has_bf16
+from rocsumm_baselines.training.cpu_kernels import CpuKernels
 from rocsumm_baselines.training.optimizers import Optimizers
 
 # The other processes wait while the first tokenises a corpus. NCCL's own limit is ten minutes.
@@ -37,6 +39,8 @@ class Trainer:
         self.bf16 = wanted and has_bf16(self._device)
         if on_gpu:
             torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape
+        own_kernels = settings.cpu_kernels and not on_gpu
+        self._kernels = CpuKernels(bf16=self.bf16) if own_kernels else nullcontext()
         graphs = on_gpu and settings.cuda_graphs and model.recordable and processes == 1
         self.model = model.to(self._device)
         self._optimizers = Optimizers(self.model, settings, bf16=self.bf16)
@@ -93,7 +97,10 @@ class Trainer:
         """The part of a step that a CUDA graph records."""
         # A weight that the phase does not use keeps no gradient, so the optimisers leave it alone.
         self.model.zero_grad()
-        with torch.autocast(self._device.type, torch.bfloat16, self.bf16, cache_enabled=False):
+        precision = torch.autocast(
+            self._device.type, torch.bfloat16, self.bf16, cache_enabled=False
+        )
+        with precision, self._kernels:
             losses = self.model.losses(phase, batch)
         self._accelerator.backward(sum(losses.values()))
         if self._accelerator.num_processes > 1:

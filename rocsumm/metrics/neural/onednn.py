@@ -18,10 +18,11 @@ def convert(network: Any) -> None:
     for layer in network.modules():
         if type(layer) is Conv1D:  # GPT-2's linear layer, which stores its weight transposed
             layer.weight.data = layer.weight.T.contiguous().T
-            vars(layer)["forward"] = partial(_linear, layer.weight.T, layer.bias)
+            vars(layer)["forward"] = partial(linear, weight=layer.weight.T, bias=layer.bias)
         elif type(layer) is nn.Linear:
-            vars(layer)["forward"] = partial(_linear, layer.weight, layer.bias)
+            vars(layer)["forward"] = partial(linear, weight=layer.weight, bias=layer.bias)
 
 
-def _linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
-    return nn.functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`torch.nn.functional.linear`, with its gradients."""
+    return nn.functional.linear(input.to_mkldnn(), weight, bias).to_dense()
