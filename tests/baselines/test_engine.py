@@ -79,7 +79,7 @@ def test_every_recipe_trains_and_predicts(cli, name):
     ("name", "death"),
     [
         (CRITIC, "torch.nn.utils, 'clip_grad_norm_', 8"),  # between backward and the update
-        ("meansum", "checkpoints, 'atomic_file', 4"),  # while it writes its second checkpoint
+        ("meansum", "checkpoints, '_write', 4"),  # while it writes its second checkpoint
         ("copy-transformer", "torch.nn.utils, 'clip_grad_norm_', 8"),
         ("bart", "torch.nn.utils, 'clip_grad_norm_', 8"),
         ("summae-muon-cpu", "torch.nn.utils, 'clip_grad_norm_', 8"),

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,7 +12,7 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
-from rocsumm.atomic import atomic_file, write_text
+from rocsumm.atomic import write_text
 from rocsumm.errors import InputError
 
 Tensors = Mapping[str, Tensor]
@@ -72,18 +74,32 @@ def save_checkpoint(run: Path, progress: Progress, files: Mapping[str, Tensors])
     draft, discarded = run / ".draft", run / ".discarded"
     for leftover in (draft, discarded):
         shutil.rmtree(leftover, ignore_errors=True)
-    digests = {}
-    for name, tensors in files.items():
-        content = safetensors.torch.save(on_cpu(tensors))
-        digests[name] = hashlib.sha256(content).hexdigest()
-        with atomic_file(draft / f"{name}.safetensors") as stream:
-            stream.write(content)
+    draft.mkdir()
+    digests = {name: _write(own, draft / f"{name}.safetensors") for name, own in files.items()}
     write_text(draft / "state.json", json.dumps({"progress": asdict(progress), "sha256": digests}))
+    for name in files:  # the library lets their owner alone read them
+        shutil.copymode(draft / "state.json", draft / f"{name}.safetensors")
     draft.rename(run / f"checkpoint-{progress.step:09}")
     for old in checkpoints(run)[:-_KEPT]:
         shutil.rmtree(old.path.rename(discarded))
 
 
+def _write(tensors: Tensors, file: Path) -> str:
+    """Gives the file's SHA-256. It is never held in memory, which would double a run's peak."""
+    users = Counter(tensor.untyped_storage().data_ptr() for tensor in tensors.values())
+    apart = {  # the format refuses tensors that share memory
+        name: tensor.to("cpu", copy=users[tensor.untyped_storage().data_ptr()] > 1).contiguous()
+        for name, tensor in tensors.items()
+    }
+    try:
+        safetensors.torch.save_file(apart, file)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"cannot write {file}: {error}") from None
+    with file.open("r+b") as stream:
+        os.fsync(stream.fileno())
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def on_cpu(tensors: Tensors) -> dict[str, Tensor]:
-    """Copies that share no memory: cuDNN keeps a GRU's weights in one block."""
+    """Copies, which further training leaves as they are."""
     return {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}
