@@ -151,6 +151,7 @@ def draw_overlap(
     cited: Mapping[str, float],
     *,
     as_novelty: bool = False,
+    colors: Sequence[str] = SERIES,
 ) -> None:
     """Plot the share of n-grams that are copied, by n, or with `as_novelty` those that are not.
 
@@ -161,7 +162,7 @@ def draw_overlap(
         known = {n: share for n, share in shares.items() if share is not None}
         return list(known), [share if as_novelty else 100 - share for share in known.values()]
 
-    for (name, shares), color, marker in zip(systems.items(), cycle(SERIES), cycle(MARKERS)):
+    for (name, shares), color, marker in zip(systems.items(), cycle(colors), cycle(MARKERS)):
         label = legend_label(name)
         axes.plot(*points(shares), color=color, marker=marker, markersize=4, label=label)
     axes.plot(*points(references), color=INK, linestyle="--", label="Human references")

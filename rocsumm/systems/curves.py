@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import cycle
 from statistics import fmean
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -16,9 +17,18 @@ _DASHES = ("--", ":", "-.")
 
 
 def draw_curves(
-    axes: Axes, task: Task, systems: Iterable[System], metric: str, cited: Sequence[Cited] = ()
+    axes: Axes,
+    task: Task,
+    systems: Iterable[System],
+    metric: str,
+    cited: Sequence[Cited] = (),
+    *,
+    styled_first: Iterable[System] = (),
 ) -> None:
-    """A curve for each system with budgets, best first, and a level line for each baseline."""
+    """A curve for each system with budgets, best first, and a level line for each baseline.
+
+    The systems in `styled_first` keep the styles that `curve_styles` gives them.
+    """
     systems = sorted(systems, key=lambda system: -system.result.score(metric))
     curves: dict[tuple[str, bool], dict[Budget, System]] = {}
     for system in systems:
@@ -26,11 +36,12 @@ def draw_curves(
             curves.setdefault((system.name, system.partial), {})[task.budget(system.budget)] = (
                 system
             )
-    for number, ((name, partial), points) in enumerate(curves.items()):
+    styles = curve_styles([*styled_first, *(system for system in systems if system.budget)])
+    for (name, partial), points in curves.items():
+        style = styles[name, partial]
         sizes = [budget.size for budget in sorted(points)]
         seeds = [[one.score(metric) for one in points[budget].results] for budget in sorted(points)]
         name = legend_label(name) + (" (partial copy)" if partial else "")
-        style = series(number)
         axes.plot(sizes, list(map(fmean, seeds)), markersize=4, label=name, **style)
         axes.vlines(sizes, list(map(min, seeds)), list(map(max, seeds)), color=style["color"])
 
@@ -54,6 +65,12 @@ def draw_curves(
     axes.minorticks_off()
     axes.set_ylim(bottom=min(0, axes.dataLim.y0), top=axes.get_ylim()[1] * 1.03)
     legend_below(axes, columns=1)
+
+
+def curve_styles(systems: Iterable[System]) -> dict[tuple[str, bool], dict[str, Any]]:
+    """A line style for each name, and another for its runs on a partial copy, in this order."""
+    curves = dict.fromkeys((system.name, system.partial) for system in systems)
+    return {curve: series(number) for number, curve in enumerate(curves)}
 
 
 def _tick(budget: Budget) -> str:

@@ -39,6 +39,33 @@ def test_every_curve_is_drawn_and_a_row_opens_its_own_budget(cli, page, monkeypa
     expect(page.locator("section:target h2")).to_be_in_viewport()
 
 
+def test_a_system_has_one_colour_in_both_plots(cli, page, monkeypatch):
+    save_articles("data/test-0.parquet", ["a", "b"])
+    monkeypatch.setenv("ROCSUMM_DATA", "data")
+    common = ("--task=cnndm", "--seed=0", f"--fingerprint={'0' * 12}", "--track=low-resource")
+    runs = [("one", 1000, "News broke."), ("one", 100, "News of it"), ("two", 100, "Nothing.")]
+    for name, budget, text in runs:
+        file = save({"a": text, "b": text})
+        cli("submit", file, "--name", name, "--budget", budget, "--add", *common)
+    cli("leaderboard", "build", "--task=cnndm")
+    page.goto(Path("site/cnndm-plots.html").resolve().as_uri())
+
+    def colours(title):
+        labels = page.locator("figure").filter(has_text=title).locator("[id^=legend] text")
+        return dict(
+            labels.evaluate_all("""all => all.map(text => [
+                text.textContent,
+                getComputedStyle(text.parentNode.previousElementSibling.querySelector("path, use"))
+                    .stroke,
+            ])""")
+        )
+
+    curves, novelty = colours("Learning curves"), colours("Novelty by n")
+    assert curves["one"] != curves["two"]
+    for name, budget, _ in runs:
+        assert novelty[f"{name} at {budget}"] == curves[name]
+
+
 def test_the_submit_pages_commands_run(cli, real):
     cli("leaderboard", "build")
     blocks = re.findall(r"<pre[^>]*><code>(.*?)</code>", Path("site/submit.html").read_text(), re.S)

@@ -20,7 +20,7 @@ from rocsumm.reporting.plots import (
     label_points,
     legend_below,
 )
-from rocsumm.systems.curves import draw_curves
+from rocsumm.systems.curves import curve_styles, draw_curves
 from rocsumm.systems.published import cited_overlap, published
 from rocsumm.systems.system import System
 from rocsumm.tasks.task import LOW_RESOURCE
@@ -97,7 +97,8 @@ def _learning_curves(axes: Axes, board: Board) -> None:
         for entry in board.entries
         if (entry.track == LOW_RESOURCE and not entry.unranked) or not entry.submission
     ]
-    draw_curves(axes, board.task, shown, board.metric, published(board.task))
+    cited, beside = published(board.task), board.best_submitted[:_NAMED]
+    draw_curves(axes, board.task, shown, board.metric, cited, styled_first=beside)
 
 
 def _recall_by_length(axes: Axes, board: Board) -> None:
@@ -119,7 +120,12 @@ def _recall_by_length(axes: Axes, board: Board) -> None:
 def _novelty(axes: Axes, board: Board) -> None:
     shown = board.best_submitted[:_NAMED] or [e for e in board.entries if e.kind == "oracle"]
     references = novelty((text, e.text) for e in board.split.examples for text in e.references)
-    systems = {entry.full_name: shown_novelty(entry.result) or {} for entry in shown}
+    named, styles = {entry.full_name: entry for entry in shown}, curve_styles(shown)
     draw_overlap(
-        axes, systems, references or {}, cited_overlap(board.task, board.split), as_novelty=True
+        axes,
+        {name: shown_novelty(entry.result) or {} for name, entry in named.items()},
+        references or {},
+        cited_overlap(board.task, board.split),
+        as_novelty=True,
+        colors=[styles[entry.name, entry.partial]["color"] for entry in named.values()],
     )
