@@ -13,6 +13,7 @@ import safetensors.torch
 from torch import Tensor
 
 from rocsumm.atomic import write_text
+from rocsumm.data.download import sha256_of
 from rocsumm.errors import InputError
 
 Tensors = Mapping[str, Tensor]
@@ -97,7 +98,7 @@ def _write(tensors: Tensors, file: Path) -> str:
         raise InputError(f"cannot write {file}: {error}") from None
     with file.open("r+b") as stream:
         os.fsync(stream.fileno())
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return sha256_of(file)
 
 
 def on_cpu(tensors: Tensors) -> dict[str, Tensor]:

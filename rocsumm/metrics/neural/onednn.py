@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.pytorch_utils import Conv1D
 
 
 def is_faster() -> bool:
@@ -15,6 +14,8 @@ def is_faster() -> bool:
 
 def convert(network: Any) -> None:
     """Change a network on the CPU in place. It gives the same outputs, and can no longer train."""
+    from transformers.pytorch_utils import Conv1D  # here, since training needs only `linear`
+
     for layer in network.modules():
         if type(layer) is Conv1D:  # GPT-2's linear layer, which stores its weight transposed
             layer.weight.data = layer.weight.T.contiguous().T
