@@ -1,11 +1,13 @@
 import csv
 import html
 import io
+import unicodedata
 
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from rocsumm.reporting import escaping
 from rocsumm.reporting.tables import Formatted, Table
 
 TABLE = Table(["Name", "Score"], [["a_b", 1.5], ["=SUM(A1)", -2.0], ["[x]", None]], "T", ["Note"])
@@ -25,6 +27,13 @@ def test_csv_guards_formulas_and_leaves_numbers():
     rows = list(csv.reader(io.StringIO(TABLE.render("csv"))))
     assert rows == [["Name", "Score"], ["a_b", "1.50"], ["'=SUM(A1)", "-2.00"], ["[x]", ""]]
     assert Table(["d"], [[Formatted("-0.5")]]).render("csv") == "d\n-0.5\n"
+
+
+def test_every_control_character_is_shown_as_an_escape():
+    controls = [c for c in map(chr, range(0x10000)) if unicodedata.category(c) in ("Cc", "Cs")]
+    for character in {*controls, *"\u2028\u2029\u202a\u202e\u2066\u2069"} - {"\t", "\n"}:
+        assert escaping.terminal(f"a{character}b").isprintable(), ascii(character)
+    assert escaping.terminal("Zo\u00eb\tand\u00a0Ann\n") == "Zo\u00eb\tand\u00a0Ann\n"
 
 
 def test_latex_escapes_every_special_character():

@@ -1,8 +1,8 @@
 """Flags for the known ways to raise ROUGE without writing a summary."""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import filterfalse, islice, pairwise
 
 from rocsumm.documents import Document, Example
 from rocsumm.evaluation.boilerplate import as_single_words, preamble
@@ -36,7 +36,7 @@ def audit(
     near = scores.highest(f"{longest_common}.f1") >= 90 - 1e-9
     raised = {"matches_references": near.mean() > 0.1}
     if limit := protocol.clip_words:
-        copies = [_runs_on(t, e.document) for t, e in zip(clipped, examples, strict=True)]
+        copies = (_runs_on(t, e.document) for t, e in zip(clipped, examples, strict=True))
         # Markers and preambles have warnings of their own, and are not these tricks.
         spoken = list(map(as_single_words, clipped))
         bare = [
@@ -44,9 +44,15 @@ def audit(
             for text, kept in zip(predictions, clipped, strict=True)
         ]
         raised["fused_tokens"] = _fused_gain(spoken, examples, scores, limit, rouge) > 1.0
-        raised["run_on_copy"] = 2 * sum(copies) > len(copies)
+        raised["run_on_copy"] = _most(copies, len(clipped))
         raised["word_list"] = _neighbour_jaccard(list(map(bytes.split, map(spaced, bare)))) > 0.5
     return tuple(flag for flag in FLAGS if raised.get(flag))
+
+
+def _most(cases: Iterable[bool], size: int) -> bool:
+    """Whether over half are true. It stops once half are false."""
+    half = math.ceil(size / 2)
+    return len(list(islice(filterfalse(None, cases), half))) < half
 
 
 def _bare(text: str) -> str:
@@ -78,5 +84,8 @@ def _runs_on(text: str, document: Document) -> bool:
 
 
 def _neighbour_jaccard(words: Sequence[list[bytes]]) -> float:
-    shares = [len(a & b) / max(len(a | b), 1) for a, b in pairwise(map(set, words))]
+    shares = [
+        (shared := len(a & b)) / (len(a) + len(b) - shared or 1)
+        for a, b in pairwise(map(set, words))
+    ]
     return math.fsum(shares) / len(shares) if shares else 0.0

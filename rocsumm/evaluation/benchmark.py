@@ -185,9 +185,8 @@ class Benchmark:
         texts = [predictions.texts[id] for id in split.ids]
         clipped = list(map(protocol.clip, texts))
         sources = [example.text for example in split.examples]
-        # The fast engine lets go of the interpreter, so the diagnostics can run beside it.
-        with ThreadPoolExecutor(1) as pool:
-            scoring = pool.submit(self.rouge.score_each, clipped, split.references)
+        with ThreadPoolExecutor(1) as pool:  # the diagnostics run beside ROUGE
+            scoring = pool.submit(self.rouge.prepare(clipped, split.references))
             lengths, signature = lengths_of(texts), self.signature
             warnings = prediction_warnings(
                 predictions, clipped, split, clipping=bool(protocol.clip_words)

@@ -18,9 +18,10 @@ _EARLY_STOP = re.compile(
     r"(?:\b(?i:mr|mrs|ms|dr|prof|st|mt|jr|sr|sgt|capt|gen|sen|gov|rev|lt|vs|etc)|\b[A-HJ-Z])\.\s+\w"
     r"|\w\.[^\W_]"  # 3.5, p.m., shop.com
 )
-_LETTER = re.compile(r"[^\W\d_]")
-_LATIN = re.compile(r"[A-Za-z\u00c0-\u024f\u1e00-\u1eff]")
-_LOOSE_ACCENT = re.compile(r"[A-Za-z][\u0300-\u036f]")
+# Not compiled, since ASCII text never reaches them.
+_LETTER = r"[^\W\d_]"
+_LATIN = r"[A-Za-z\u00c0-\u024f\u1e00-\u1eff]"
+_LOOSE_ACCENT = r"[A-Za-z][\u0300-\u036f]"
 _STYLE_SAMPLE = 1000
 _WINDOW = 8
 _ADVICE = "Give each prediction its id, or check the order against `rocsumm data export`."
@@ -95,7 +96,7 @@ def _other_scripts(texts: Sequence[str], noun: str) -> str:
     def mostly_other(text: str) -> bool:
         if 4 * len(text.encode("ascii", "ignore")) > 3 * len(text) and len(text) > 100:
             return False  # spares long English texts the slower count
-        return 2 * len(_LATIN.findall(text)) < len(_LETTER.findall(text))
+        return 2 * len(re.findall(_LATIN, text)) < len(re.findall(_LETTER, text))
 
     number = sum(mostly_other(text) for text in texts if not text.isascii())
     if not number:
@@ -107,7 +108,7 @@ def _other_scripts(texts: Sequence[str], noun: str) -> str:
 
 
 def _loose_accents(texts: Sequence[str]) -> str:
-    number = sum(bool(_LOOSE_ACCENT.search(text)) for text in texts if not text.isascii())
+    number = sum(bool(re.search(_LOOSE_ACCENT, text)) for text in texts if not text.isascii())
     if not number:
         return ""
     return (

@@ -32,7 +32,8 @@ def markers_in(text: str) -> list[str]:
 
 def without_tags(text: str) -> str:
     """What a reasoning block holds stays."""
-    return re.sub(_TAG, " ", text)
+    possible = "<" in text or "[" in text or "\\" in text  # spares the pattern
+    return re.sub(_TAG, " ", text) if possible else text
 
 
 def without_markers(text: str) -> str:

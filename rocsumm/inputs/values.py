@@ -10,7 +10,7 @@ from rocsumm.inputs import limits
 from rocsumm.reporting.formatting import quote
 
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
-_LIST_IN_A_CELL = re.compile(rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})*+\s*\]")
+_LIST_IN_A_CELL = rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})*+\s*\]"
 
 
 class CellText(str):
@@ -23,7 +23,7 @@ def as_list(value: object) -> list[object] | None:
     """The items of a list, or of a cell such as `['a', 'b']`. None for anything else."""
     if isinstance(value, list | tuple):
         return list(value)
-    if isinstance(value, CellText) and _LIST_IN_A_CELL.fullmatch(value.strip()):
+    if isinstance(value, CellText) and re.fullmatch(_LIST_IN_A_CELL, value.strip()):
         for parse in (json.loads, ast.literal_eval):
             try:
                 with warnings.catch_warnings(action="ignore"):

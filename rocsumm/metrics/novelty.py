@@ -28,7 +28,8 @@ def novelty_and_clipped(
     rows = [row for row, source in enumerate(sources) if source]
     lengths = [copied_lengths(texts[row], searchable(sources[row])) for row in rows]
     starts = (
-        own[: len(spaced(clipped[row]).split())] for row, own in zip(rows, lengths, strict=True)
+        own if clipped[row] == texts[row] else own[: len(spaced(clipped[row]).split())]
+        for row, own in zip(rows, lengths, strict=True)
     )
     return _pooled(lengths), _pooled(starts)
 

@@ -1,7 +1,6 @@
 """Find the metrics that a user asked for: ours, another package's, or the user's own objects."""
 
 from collections.abc import Iterable
-from pkgutil import resolve_name
 
 from rocsumm.errors import InputError, RocsummError
 from rocsumm.metrics.metric import Metric, describe
@@ -56,6 +55,8 @@ def metric_names() -> dict[str, str]:
 
 
 def _load(name: str, protocol: Protocol) -> object:
+    from pkgutil import resolve_name
+
     if name not in (known := METRICS if name in METRICS else metric_names()):
         choices = ", ".join([*protocol.metrics, *sorted(known)])
         raise InputError(f"no metric {quote(name)}; choose from {choices}")

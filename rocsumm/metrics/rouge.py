@@ -1,6 +1,6 @@
 """ROUGE, from either engine, against any number of references."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -21,6 +21,8 @@ from rocsumm.tasks.protocol import MEASURES
 
 ENGINES = ("fast", "reference")
 MEASURE_LABELS = {"precision": "precision", "recall": "recall", "f1": "F1"}
+Engine = Callable[[Sequence[str], Sequence[str]], Sequence[Any]]
+"""From references and predictions to each pair's scores by variant."""
 
 
 @dataclass(frozen=True)
@@ -89,16 +91,31 @@ class Rouge(Metric):
         self, predictions: Sequence[str], references: Sequence[Sequence[str]]
     ) -> PairScores:
         """Each prediction against each of its references."""
+        return self.prepare(predictions, references)()
+
+    def prepare(
+        self, predictions: Sequence[str], references: Sequence[Sequence[str]]
+    ) -> Callable[[], PairScores]:
+        """Check and split the texts, and return a call that scores them as `score_each` does.
+
+        The fast engine lets go of the interpreter, so that call can run beside other work.
+        """
         if any(isinstance(group, str) or not group for group in references):
             raise TypeError("each document needs a sequence of one or more references")
-        values = self.score_pairs(
+        run = self._prepare_pairs(
             [text for text, group in zip(predictions, references, strict=True) for _ in group],
             [reference for group in references for reference in group],
         )
-        return PairScores(values, np.array([len(group) for group in references], dtype=np.intp))
+        counts = np.array([len(group) for group in references], dtype=np.intp)
+        return lambda: PairScores(run(), counts)
 
     def score_pairs(self, predictions: Sequence[str], references: Sequence[str]) -> Scores:
         """Each prediction against one reference."""
+        return self._prepare_pairs(predictions, references)()
+
+    def _prepare_pairs(
+        self, predictions: Sequence[str], references: Sequence[str]
+    ) -> Callable[[], Scores]:
         for texts in (predictions, references):
             # The fast engine would score a bare string one character at a time.
             if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
@@ -110,8 +127,11 @@ class Rouge(Metric):
             references = [one_sentence_per_line(text) for text in references]
         if self.stemmer == "rouge155":
             predictions, references = [*map(stemmed, predictions)], [*map(stemmed, references)]
-        run = _fast if self._is_fast else _reference
-        scores = run(list(self.variants), self.stemmer == "porter", references, predictions)
+        build = _fast if self._is_fast else _reference
+        engine = build(list(self.variants), self.stemmer == "porter")
+        return lambda: self._columns_of(engine(references, predictions))
+
+    def _columns_of(self, scores: Sequence[Any]) -> Scores:
         values = chain.from_iterable(pair[variant] for pair in scores for variant in self.variants)
         table = 100 * np.fromiter(values, np.float64).reshape(len(scores), len(self.columns))
         return dict(zip(self.columns, table.T, strict=True))
@@ -134,20 +154,17 @@ def label(metric: str, short: bool = False) -> str:
     return f"{name} {MEASURE_LABELS[measure]}" if measure else name
 
 
-def _fast(
-    variants: list[str], stem: bool, references: Sequence[str], predictions: Sequence[str]
-) -> list[Any]:
+def _fast(variants: list[str], stem: bool) -> Engine:
     from rouge_score_rs.rouge_scorer import RougeScorer
 
-    return list(RougeScorer(variants, use_stemmer=stem).score_batch(references, predictions))
+    engine: Engine = RougeScorer(variants, use_stemmer=stem).score_batch
+    return engine
 
 
-def _reference(
-    variants: list[str], stem: bool, references: Sequence[str], predictions: Sequence[str]
-) -> list[Any]:
+def _reference(variants: list[str], stem: bool) -> Engine:
     from rouge_score.rouge_scorer import RougeScorer
     from rouge_score.tokenizers import DefaultTokenizer
 
     # Left to choose its tokenizer, the scorer logs a line, which configures the root logger.
     scorer = RougeScorer(variants, tokenizer=DefaultTokenizer(use_stemmer=stem))
-    return [scorer.score(*pair) for pair in zip(references, predictions, strict=True)]
+    return lambda *texts: [scorer.score(*pair) for pair in zip(*texts, strict=True)]

@@ -3,10 +3,8 @@
 import re
 
 # Control characters, lone surrogates, and the marks that reorder a line on screen.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
-)
-_MARKDOWN = re.compile(
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_MARKDOWN = (
     r"[\\`*\[\]<>|&~$@#]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is plain text already
     r"|:(?=//)|(?<=www)\."  # bare addresses would become links
@@ -26,7 +24,9 @@ _LATEX = str.maketrans(
 
 def terminal(text: str) -> str:
     """Show control characters as escapes. Tabs and line breaks stay."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    if text.isprintable():  # spares a short run the compiling of the pattern
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:
@@ -34,7 +34,7 @@ def one_line(text: str) -> str:
 
 
 def markdown(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+    return re.sub(_MARKDOWN, r"\\\g<0>", one_line(text))
 
 
 def latex(text: str) -> str:

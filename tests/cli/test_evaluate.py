@@ -53,7 +53,7 @@ def test_jsonl_imports_no_heavy_library(task, real):
     log = python("-X", "importtime", "-m", "rocsumm", *arguments).stderr.decode()
     imported = {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"torch", "pandas", "nltk", "scipy", "pyarrow", "requests"}
+    assert not imported & {"torch", "pandas", "nltk", "scipy", "pyarrow", "pydantic", "requests"}
 
 
 def test_the_library_leaves_logging_and_the_disk_alone():

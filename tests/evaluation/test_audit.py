@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 import rocsumm
@@ -13,6 +15,16 @@ def test_matches_references_needs_over_a_tenth(sample, texts, copies, flags):
 def test_run_on_copy_needs_over_half(sample, texts, copies, flags):
     texts |= {e.id: e.text.replace(".", "", 1) for e in sample[:copies]}
     assert rocsumm.evaluate(texts, task="sample").flags == flags
+
+
+@pytest.mark.parametrize("size", range(1, 6))
+def test_over_half_holds_for_any_size_and_order(size):
+    story = "Ann lost her key. She found it."
+    for copies in product([False, True], repeat=size):
+        texts = ["her key she found" if copy else f"Word{n}." for n, copy in enumerate(copies)]
+        rows = [{"id": str(n), "text": story, "reference": "It was lost."} for n in range(size)]
+        flags = rocsumm.evaluate(texts, references=rows).flags
+        assert ("run_on_copy" in flags) == (sum(copies) > size / 2), copies
 
 
 def test_the_rules_read_the_clipped_text(sample):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 import rocsumm
+from rocsumm.inputs.markers import without_tags
 from tests.files import save
 
 PLAIN = "Ann lost her key."
@@ -49,6 +50,11 @@ def test_markers_are_counted_and_removed(cli, texts, text, removed):
 def test_ordinary_text_has_no_markers(texts, text):
     result = evaluate(texts | {"sample-02": text}, strip_markers=True)
     assert result.predictions[1] == text
+
+
+@pytest.mark.parametrize("tag", ["<s>", "<|eot_id|>", "[SEP]", "\\n", "\x1b[0m"])
+def test_each_kind_of_tag_is_dropped(tag):
+    assert without_tags(f"Ann{tag}won.") == "Ann won."
 
 
 def test_long_reasoning_does_not_count_against_the_limit(texts):
