@@ -26,3 +26,17 @@ def test_a_converted_network_gives_the_same_outputs(kind, tmp_path):
         found = network(**inputs)[0]
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-4)
     assert not {"aten::mm", "aten::addmm"} & {event.name for event in profile.events()}
+
+
+@pytest.mark.parametrize(
+    ("name", "avx512", "chosen"),
+    [("AMD EPYC", True, True), ("AMD EPYC", False, False), ("Intel Xeon", True, False)],
+)
+def test_it_is_chosen_only_on_amd_with_avx512(monkeypatch, name, avx512, chosen):
+    torch = pytest.importorskip("torch", reason="the `metrics` extra is not installed")
+    from rocsumm.metrics.neural import onednn
+
+    features = {"cpu_name": name, "avx512_f": avx512}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    assert onednn.is_faster() is chosen

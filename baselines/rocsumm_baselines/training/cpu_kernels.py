@@ -1,7 +1,7 @@
 """Dropout, attention and linear layers for training on a CPU. They fit any network, unedited.
 
 PyTorch's own draw dropout's masks slowly, fall back to fp32 for attention with dropout, are slow
-at attention in bf16, and multiply slowly in fp32 on AMD processors.
+at attention in bf16, and multiply slowly in fp32 on AMD processors with AVX-512.
 """
 
 from collections.abc import Callable, Mapping, Sequence

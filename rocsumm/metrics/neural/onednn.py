@@ -1,4 +1,4 @@
-"""Linear layers through oneDNN, for AMD processors, where PyTorch's default (MKL) runs slowly."""
+"""Linear layers through oneDNN, for AMD processors with AVX-512, where MKL runs slowly."""
 
 from functools import partial
 from typing import Any
@@ -8,8 +8,10 @@ from torch import Tensor, nn
 
 
 def is_faster() -> bool:
-    processor = str(torch.cpu.get_capabilities().get("cpu_name"))
-    return "AMD" in processor and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    """Than MKL, PyTorch's default. On an AMD processor with AVX2 alone it is the slower one."""
+    features = torch.cpu.get_capabilities()
+    suited = "AMD" in str(features.get("cpu_name")) and bool(features.get("avx512_f"))
+    return suited and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
 def convert(network: Any) -> None:
