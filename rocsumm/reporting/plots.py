@@ -162,9 +162,10 @@ def draw_overlap(
         known = {n: share for n, share in shares.items() if share is not None}
         return list(known), [share if as_novelty else 100 - share for share in known.values()]
 
+    dashes = {color: cycle(("-", ":", "-.", "--")) for color in colors}  # for lines that share one
     for (name, shares), color, marker in zip(systems.items(), cycle(colors), cycle(MARKERS)):
-        label = legend_label(name)
-        axes.plot(*points(shares), color=color, marker=marker, markersize=4, label=label)
+        style: Any = {"color": color, "marker": marker, "linestyle": next(dashes[color])}
+        axes.plot(*points(shares), markersize=4, label=legend_label(name), **style)
     axes.plot(*points(references), color=INK, linestyle="--", label="Human references")
     for (name, overlap), marker in zip(cited.items(), cycle("*h")):
         axes.plot(

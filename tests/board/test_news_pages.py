@@ -50,20 +50,20 @@ def test_a_system_has_one_colour_in_both_plots(cli, page, monkeypatch):
     cli("leaderboard", "build", "--task=cnndm")
     page.goto(Path("site/cnndm-plots.html").resolve().as_uri())
 
-    def colours(title):
+    def strokes(title, property="stroke"):
         labels = page.locator("figure").filter(has_text=title).locator("[id^=legend] text")
-        return dict(
-            labels.evaluate_all("""all => all.map(text => [
-                text.textContent,
-                getComputedStyle(text.parentNode.previousElementSibling.querySelector("path, use"))
-                    .stroke,
-            ])""")
-        )
+        script = """(all, property) => all.map(text => {
+            const line = text.parentNode.previousElementSibling.querySelector("path, use");
+            return [text.textContent, getComputedStyle(line)[property]];
+        })"""
+        return dict(labels.evaluate_all(script, property))
 
-    curves, novelty = colours("Learning curves"), colours("Novelty by n")
+    curves, novelty = strokes("Learning curves"), strokes("Novelty by n")
     assert curves["one"] != curves["two"]
     for name, budget, _ in runs:
         assert novelty[f"{name} at {budget}"] == curves[name]
+    dashes = strokes("Novelty by n", "strokeDasharray")
+    assert dashes["one at 100"] != dashes["one at 1000"]
 
 
 def test_the_submit_pages_commands_run(cli, real):
