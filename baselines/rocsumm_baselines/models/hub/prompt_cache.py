@@ -5,14 +5,19 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import GenerationMixin
 from transformers.cache_utils import DynamicCache, DynamicLayer, EncoderDecoderCache
+
+_TAKEN = inspect.signature(GenerationMixin.prepare_inputs_for_generation).parameters
+CACHE = "cache" if "cache" in _TAKEN else "past_key_values"
+"""The keyword for a cache, which differs among the releases of transformers that we support."""
 
 
 def prompt_cache(network: Any, tokens: Tensor, mask: Tensor, beams: int, room: int) -> Any:
     """The cache of all but the last token, with `room` more. None for a kind we do not know."""
     body = network.base_model
     takes = inspect.signature(body.forward).parameters
-    if tokens.shape[1] < 2 or not {"cache", "position_ids"} <= takes.keys():
+    if tokens.shape[1] < 2 or not {CACHE, "position_ids"} <= takes.keys():
         return None
     cache: Any = DynamicCache(config=network.config)
     if not cache.layers or any(type(layer) is not DynamicLayer for layer in cache.layers):
@@ -21,8 +26,8 @@ def prompt_cache(network: Any, tokens: Tensor, mask: Tensor, beams: int, room: i
         input_ids=tokens[:, :-1],
         attention_mask=mask[:, :-1],
         position_ids=(mask[:, :-1].cumsum(1) - 1).clamp_min(0),
-        cache=cache,
         use_cache=True,
+        **{CACHE: cache},
     )
     for number, layer in enumerate(cache.layers):
         cache.layers[number] = _InPlace(layer, beams, room)

@@ -10,7 +10,7 @@ from torch import Tensor
 from rocsumm.errors import InputError
 from rocsumm_baselines.config.sections import Search
 from rocsumm_baselines.data.tokenization import HubTokenizer
-from rocsumm_baselines.models.hub.prompt_cache import SourceCache, prompt_cache
+from rocsumm_baselines.models.hub.prompt_cache import CACHE, SourceCache, prompt_cache
 from rocsumm_baselines.models.model import within_memory
 
 Rule = Callable[[Tensor, Tensor], Tensor]
@@ -64,9 +64,9 @@ def beam_search(
 
     tokens, mask = tokens.to(network.device), mask.to(network.device)
     if not causal:
-        inputs["cache"] = SourceCache()
+        inputs[CACHE] = SourceCache()
     elif cache := prompt_cache(network, tokens, mask, search.beams, search.max_tokens):
-        inputs["cache"] = cache
+        inputs[CACHE] = cache
     output = network.generate(
         input_ids=tokens,
         attention_mask=mask,
