@@ -43,9 +43,10 @@ def peak_megabytes():
 
 targets = []
 if GPU:
-    tests = Path(__file__).parents[1] / "tests" / "baselines" / "test_gpu.py"
+    folder = Path(__file__).parents[1] / "tests" / "baselines"
+    tests = [folder / "test_gpu.py", folder / "test_meansum.py"]
     passed = (
-        subprocess.run([sys.executable, "-m", "pytest", "-q", "--tb=short", tests]).returncode == 0
+        subprocess.run([sys.executable, "-m", "pytest", "-q", "--tb=short", *tests]).returncode == 0
     )
     targets.append(("the GPU tests pass", passed))
     print(torch.cuda.get_device_name(), "with torch", torch.__version__)

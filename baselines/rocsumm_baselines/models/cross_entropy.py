@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rocsumm_baselines.models.model import Batch
+from rocsumm_baselines.models.model import Batch, compute_dtype
 
 _CPU_LOGITS = 2**22  # at a time: few enough to stay in the processor's cache
 
@@ -46,9 +46,8 @@ class _LinearCrossEntropy(torch.autograd.Function):
 
 def token_loss(states: Tensor, table: Tensor, batch: Batch, name: str) -> Tensor:
     """Mean cross-entropy of `states @ table.T`, computed only where `name` has a target."""
-    index, device = batch[f"{name}.index"], states.device.type
-    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else table.dtype
-    with torch.autocast(device, enabled=False):
+    index, dtype = batch[f"{name}.index"], compute_dtype(table)
+    with torch.autocast(states.device.type, enabled=False):
         loss: Tensor = _LinearCrossEntropy.apply(  # type: ignore[no-untyped-call]
             states.flatten(0, 1).index_select(0, index).to(dtype),
             table.to(dtype),

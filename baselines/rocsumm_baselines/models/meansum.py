@@ -5,6 +5,7 @@ It auto-encodes sentences, and decodes a summary from the mean of a story's stat
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,50 +18,26 @@ from rocsumm_baselines.data.batching import Arrays, Shard, closed, masked
 from rocsumm_baselines.data.stories import SENTENCES, Corpus
 from rocsumm_baselines.data.tokenization import END, PAD, SENTENCE, StoryTokenizer
 from rocsumm_baselines.models.cross_entropy import after, token_loss
-from rocsumm_baselines.models.model import PRETRAIN, TRAIN, Batch, Batches
+from rocsumm_baselines.models.cuda_graphs import side_by_side
+from rocsumm_baselines.models.looped_linear import LoopedLinear
+from rocsumm_baselines.models.model import PRETRAIN, TRAIN, Batch, Batches, compute_dtype
+from rocsumm_baselines.models.multiplicative_lstm import Loop, MultiplicativeLSTM, State
 from rocsumm_baselines.models.story_summarizer import StorySummarizer, greedy
 
-State = tuple[Tensor, Tensor]  # hidden and cell: (text, hidden)
 _AUTO_ENCODE = "auto-encode"
 
 
-class MultiplicativeLSTM(nn.Module):
-    """Of Krause et al. (2016). PyTorch does not have it."""
+class _StraightThrough(torch.autograd.Function):
+    """The chosen tokens' embeddings, with the gradient of the blend `probabilities @ table`."""
 
-    def __init__(self, inputs: int, width: int) -> None:
-        super().__init__()
-        self.width = width
-        self.from_input = nn.Linear(inputs, 5 * width)  # the factor, then the four gates
-        self.factor = nn.Linear(width, width, bias=False)
-        self.gates = nn.Linear(width, 4 * width, bias=False)
-        # Start as a plain LSTM that forgets little, so that a last state holds a whole sentence.
-        with torch.no_grad():
-            self.from_input.bias.view(5, width)[:3] = torch.tensor([[1.0], [4.0], [-1.5]])
+    @staticmethod
+    def forward(ctx: Any, probabilities: Tensor, table: Tensor, chosen: Tensor) -> Tensor:
+        ctx.save_for_backward(table)
+        return table.index_select(0, chosen)
 
-    def forward(
-        self, x: Tensor, state: State | None = None, mask: Tensor | None = None
-    ) -> tuple[Tensor, State]:
-        """Hidden states (text, time, hidden), and the state after each text's last real token."""
-        zeros = x.new_zeros(len(x), self.width)
-        hidden, cell = state or (zeros, zeros)
-        hiddens, cells = [], []
-        for projected in self.from_input(x).unbind(1):
-            factor, given = projected.split([self.width, 4 * self.width], dim=1)
-            gates, content = (given + self.gates(factor * self.factor(hidden))).split(
-                [3 * self.width, self.width], dim=1
-            )
-            forget, write, show = gates.sigmoid().chunk(3, dim=1)
-            cell = torch.addcmul(forget * cell, write, content.tanh())
-            hidden = show * cell.tanh()
-            hiddens.append(hidden)
-            cells.append(cell)
-        states = torch.stack(hiddens, dim=1)
-        if mask is not None:
-            last = mask.sum(1)[:, None, None] - 1
-            hidden, cell = (
-                s.take_along_dim(last, 1)[:, 0] for s in (states, torch.stack(cells, 1))
-            )
-        return states, (hidden, cell)
+    @staticmethod
+    def backward(ctx: Any, error: Tensor) -> tuple[Tensor, None, None]:
+        return error @ ctx.saved_tensors[0].T, None, None
 
 
 class MeanSum(StorySummarizer):
@@ -108,14 +85,17 @@ class MeanSum(StorySummarizer):
             return {"sentence_lm": self._reconstruction(x, None, batch)}
         state = self.encode(batch["sentence.input"])
         # Detached, because the embeddings are frozen.
-        losses = {"sentence": self._reconstruction(x.detach(), state, batch)}
-        if phase == _AUTO_ENCODE:
-            return losses
+        branches = {"sentence": partial(self._reconstruction, x.detach(), state, batch)}
+        if phase != _AUTO_ENCODE:
+            branches["similarity"] = partial(self._similarity, state)
+        return dict(zip(branches, side_by_side(*branches.values()), strict=True))
+
+    def _similarity(self, state: State) -> Tensor:
         hidden, cell = (torch.unflatten(part, 0, (-1, SENTENCES)) for part in state)
         summary, mask = self.sample((hidden.mean(1), cell.mean(1)))
         _, (summary_hidden, _) = self.encoder(summary, mask=mask)
         alike = functional.cosine_similarity(summary_hidden[:, None], hidden.detach(), dim=2)
-        return losses | {"similarity": self.settings.similarity_weight * (1 - alike.mean())}
+        return self.settings.similarity_weight * (1 - alike.mean())
 
     def _reconstruction(self, x: Tensor, state: State | None, batch: Batch) -> Tensor:
         states, _ = self.decoder(self.dropout(x), state)
@@ -123,15 +103,19 @@ class MeanSum(StorySummarizer):
 
     def sample(self, state: State) -> tuple[Tensor, Tensor]:
         """An embedded summary that gradients pass through, and which of its tokens are real."""
-        table = self.embedding.weight.detach()
-        x, embedded, ended = table[SENTENCE].expand(len(state[0]), -1), [], []
+        table = self.embedding.weight.detach().to(compute_dtype(self.embedding.weight))
+        loop, output = Loop(self.decoder), LoopedLinear(self.output.weight)
+        x, embedded, tokens = table[SENTENCE].expand(len(state[0]), -1), [], []
         for _ in range(self.settings.summary_tokens):
-            logits, state = self.step(x, state)
-            choice = functional.gumbel_softmax(logits.float(), self.settings.temperature, hard=True)
-            x = choice @ table
+            state = loop.turn(*loop.project(x), state)
+            logits = output(state[0])
+            # Gumbel-softmax. PyTorch's would multiply a one-hot row with the whole table.
+            noisy = logits - torch.empty_like(logits, dtype=torch.float32).exponential_().log_()
+            tokens.append(noisy.argmax(1))
+            probabilities = (noisy / self.settings.temperature).softmax(1)
+            x = _StraightThrough.apply(probabilities, table, tokens[-1])  # type: ignore[no-untyped-call]
             embedded.append(x)
-            ended.append(choice[:, END] > 0.5)
-        ends = torch.stack(ended, dim=1).long()
+        ends = (torch.stack(tokens, dim=1) == END).long()
         return torch.stack(embedded, dim=1), ends.cumsum(1) - ends == 0  # up to its first END
 
     def generate(self, documents: Sequence[Document], decoding: Decoding) -> list[list[int]]:

@@ -17,6 +17,8 @@ Batches = Callable[[int], tuple[str, Arrays]]
 """From a step's number to its phase and its batch."""
 
 PRETRAIN, TRAIN = "pretrain", "train"
+ACCURACY = "accuracy."
+"""Begins the name of a figure that `Model.losses` gives for the log alone."""
 
 
 class Model(nn.Module, ABC):
@@ -34,7 +36,7 @@ class Model(nn.Module, ABC):
 
     @abstractmethod
     def losses(self, phase: str, batch: Batch) -> dict[str, Tensor]:
-        """Weighted terms, to be summed. It must not wait for the device."""
+        """Weighted terms, to be summed, and accuracies. It must not wait for the device."""
 
     @abstractmethod
     def summaries(self, documents: Sequence[Document], decoding: Any) -> Iterator[dict[int, str]]:
@@ -78,8 +80,18 @@ class Model(nn.Module, ABC):
         return in_order(self.summaries(documents, decoding))
 
 
+def total(losses: Mapping[str, Any]) -> Any:
+    return sum(value for name, value in losses.items() if not name.startswith(ACCURACY))
+
+
 def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def compute_dtype(weight: Tensor) -> torch.dtype:
+    """What a product with this weight is computed in."""
+    device = weight.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
 
 
 def has_bf16(device: torch.device) -> bool:
