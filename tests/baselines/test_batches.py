@@ -51,23 +51,20 @@ def test_shuffling_rate(name, rate):
     assert np.mean([(a != b).any() for a, b in pairs]) == pytest.approx(rate * 119 / 120, abs=0.02)
 
 
-def puzzles(name, key):
-    return (
-        gathered(name, "pretrain_steps=60", f"{key}.{k}", range(60)) for k in ("input", "label")
-    )
-
-
-def test_nssp_pairs():
-    rows, labels = puzzles("summae", "nssp")
-    places = [PLACES[text(row)] for row in rows]
-    assert np.mean(labels) == pytest.approx(0.5, abs=0.04)
-    for (story, a), (same, b), label in zip(places[::2], places[1::2], labels, strict=True):
-        assert (story, b == a + 1, a != b) == (same, bool(label), True)
-    assert len({(a, b) for (_, a), (_, b) in zip(places[::2], places[1::2], strict=True)}) == 16
+def test_nssp_gives_a_sentence_its_successor_and_another_of_its_story():
+    rows = gathered("summae", "pretrain_steps=60", "nssp.input", range(60))
+    story, place = np.array([PLACES[text(row)] for row in rows], object).reshape(-1, 3, 2).T
+    assert (story == story[0]).all()
+    assert set(zip(*place, strict=True)) == {
+        (at, at + 1, other) for at in range(4) for other in range(5) if other not in (at, at + 1)
+    }
 
 
 def test_cpp_swaps_two_neighbours():
-    rows, labels = puzzles("summae-trf-rnn-lm-cpp", "cpp")
+    rows, labels = (
+        gathered("summae-trf-rnn-lm-cpp", "pretrain_steps=60", f"cpp.{key}", range(60))
+        for key in ("input", "label")
+    )
     swapped = {
         " ".join([*s[:at], s[at + 1], s[at], *s[at + 2 :]])
         for s in (story.sentences for story in stories())

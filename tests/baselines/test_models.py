@@ -6,6 +6,7 @@ from rocsumm_baselines.config.sections import Decoding
 from tests.baselines.tiny import (
     ARCHITECTURES,
     build,
+    command_for,
     moved,
     stories,
     tensors,
@@ -14,6 +15,7 @@ from tests.baselines.tiny import (
     vocabulary,
     weights,
 )
+from tests.files import read_jsonl
 
 # isort: split
 from rocsumm_baselines.data.batching import Shard
@@ -187,7 +189,7 @@ def test_a_tiny_model_overfits_one_batch(name):
     )
     extra = "hidden=48 summary_tokens=2" if name == "meansum" else "gru_width=48 shuffle=0"
     trainer = trainer_for(name, f"{calm} {extra}", size=2)
-    for step in range(170):
+    for step in range(350 if name == "summae" else 170):
         trainer.step(step)
         losses = trainer.take_losses()
     assert losses["sentence"] < 0.5
@@ -231,3 +233,30 @@ def test_decoding_options():
     assert len(name) > 1
     assert decode([END], source=(*name, the, *name[1:]), lead_word=True) == name
     assert decode([the, she], source=(she, she), source_bonus=1.5) == [she, she, the, the]
+
+
+@pytest.mark.parametrize("start_token", ["true", "false"])
+def test_z_is_the_state_of_the_first_word_unless_a_start_token_is_asked_for(start_token):
+    model = build("summae", f"start_token={start_token}")[0].eval()
+    for block in model.encoder.stack.blocks:  # no token hears of another
+        for weight in block.attention_out.parameters():
+            weight.data.zero_()
+    z = model.encode(torch.tensor([[50, 60, 70], [50, 61, 71], [51, 60, 70]]))
+    assert z[0].allclose(z[1])
+    assert z[0].allclose(z[2]) == (start_token == "true")
+
+
+@pytest.mark.parametrize(("name", "task"), [("summae", "nssp"), ("summae-trf-rnn-lm-cpp", "cpp")])
+def test_a_pretraining_task_is_learned_and_its_accuracy_is_no_loss(cli, name, task):
+    extra = "lm=false dropout=0 pretrain_steps=40 steps=41 log_every=20"
+    cli(*command_for(name, "run", extra), "--steps", 40)
+    for row in read_jsonl("run/metrics.jsonl"):
+        assert row["loss"] == row[f"loss.{task}"]
+        assert 0.3 < row[f"accuracy.{task}"] < 0.7
+    few = "lm=false dropout=0 pretrain_steps=900 batch_size=4 learning_rate=5e-3"
+    trainer = trainer_for(name, f"{few} scale_embeddings=true", size=4)
+    for step in range(400):
+        trainer.step(step)
+        if step == 350:
+            trainer.take_losses()
+    assert trainer.take_losses()[f"accuracy.{task}"] > 0.75

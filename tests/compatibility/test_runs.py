@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import re
 import shutil
 import zlib
 from pathlib import Path
 
 import pytest
 
-from tests.baselines.tiny import torch
+from tests.baselines.tiny import command_for, torch
 from tests.files import read_jsonl
 
 FOLDER = Path(__file__).with_name("format_1") / "runs"
@@ -83,3 +84,17 @@ def partial_name(cli, monkeypatch):
 def test_an_interrupted_prediction_is_found_by_its_old_name(cli, monkeypatch, name, expected):
     lay_out(name, lambda key, shape: torch.zeros(shape))  # the same bytes on every processor
     assert partial_name(cli, monkeypatch) == f"out.jsonl.{expected}.partial"
+
+
+@pytest.mark.parametrize("width", [16, 20])  # 16 is the embeddings' too
+def test_a_summae_of_format_1_resumes_under_its_recipes_name_with_its_network(cli, width):
+    network = f"start_token=true scale_embeddings=true output_layer=true gru_width={width}"
+    for run in ("old", "whole"):
+        cli(*command_for("summae", run, f"{network} steps=6"), "--steps", 4 if run == "old" else 6)
+    stored = Path("old/config.toml")
+    text = re.sub(r"(start_token|scale_embeddings|output_layer) = true\n", "", stored.read_text())
+    stored.write_text(text.replace("format = 2", "format = 1"))
+    command = [word for word in command_for("summae", "old", "steps=6") if "gru_width" not in word]
+    cli(*command, "--resume")
+    old, whole = (Path(run, "checkpoint-000000006/model.safetensors") for run in ("old", "whole"))
+    assert old.read_bytes() == whole.read_bytes()

@@ -20,6 +20,12 @@ class SummAESettings:
     heads: int = ranged(8, 1)
     feed_forward: int = ranged(512, 1)
     dropout: float = ranged(0.1, 0, 0.95)
+    start_token: bool = False
+    """Put one before the encoder's input. Without it, z is the state of the text's first word."""
+    scale_embeddings: bool = True
+    """By the root of their width. Otherwise they start at a deviation of 0.02."""
+    output_layer: bool = False
+    """Put one after the GRU decoder even where its state is as wide as the embeddings."""
 
     sentence_weight: float = ranged(4.0, 0)
     paragraph_weight: float = ranged(2.0, 0)

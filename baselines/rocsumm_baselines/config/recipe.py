@@ -18,7 +18,8 @@ from rocsumm_baselines.config.families import FAMILIES, DataSection, DecodeSecti
 from rocsumm_baselines.config.models import EncoderDecoderSettings, LMSettings, Seq2SeqSettings
 from rocsumm_baselines.config.sections import ArticleData, Search, Training, section
 
-FORMAT = 1
+FORMAT = 2
+_SUMMAE_IN_FORMAT_1 = {"start_token": True, "scale_embeddings": True, "output_layer": True}
 FOLDER = Path(__file__).parents[1] / "recipes"
 CONFIG = "config.toml"
 """The file in which a run folder keeps its whole recipe."""
@@ -125,14 +126,17 @@ def load_recipe(name: str | Path, resuming: Path | None = None) -> Recipe:
     """A built-in recipe by name, or a file.
 
     The run in `resuming` keeps its own `cpu_kernels`, and its `cuda_graphs` unless the recipe
-    states one, whatever the default was when it began.
+    states one, whatever the default was when it began. A built-in SummAE keeps its network.
     """
     with blame(f"recipe {name}"):
         table = _table(str(name), Path(), ())
     if resuming and (resuming / CONFIG).is_file():
-        stored = load_recipe(resuming / CONFIG).train
-        table["train"].setdefault("cuda_graphs", stored.cuda_graphs)
-        table["train"]["cpu_kernels"] = stored.cpu_kernels
+        stored = load_recipe(resuming / CONFIG)
+        table["train"].setdefault("cuda_graphs", stored.train.cuda_graphs)
+        table["train"]["cpu_kernels"] = stored.train.cpu_kernels
+        if name == stored.name in recipe_names() and stored.family == "summae":
+            for key in (*_SUMMAE_IN_FORMAT_1, "gru_width"):
+                table["model"][key] = getattr(stored.model, key)
     with blame(f"recipe {name}"):
         return Recipe.from_table(table)
 
@@ -151,4 +155,9 @@ def _table(name: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(f"`{wrong[0]}` must be a table, written [{wrong[0]}]")
     base = _table(str(own.pop("extends")), path.parent, (*seen, path)) if "extends" in own else {}
     merged = {part: base.get(part, {}) | own.get(part, {}) for part in SECTIONS}
-    return base | {"name": path.stem} | own | merged
+    table = base | {"name": path.stem} | own | merged
+    if own.get("format") == 1:
+        table["format"] = FORMAT
+        if table.get("family") == "summae":
+            table["model"] |= _SUMMAE_IN_FORMAT_1 | own.get("model", {})
+    return table

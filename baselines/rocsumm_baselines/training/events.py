@@ -10,6 +10,7 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 
 from rocsumm.atomic import append_text, json_line, write_text
+from rocsumm_baselines.models.model import ACCURACY, total
 from rocsumm_baselines.runs.run import METRICS
 from rocsumm_baselines.training.data_module import Validation
 
@@ -25,7 +26,7 @@ class Losses:
 
     @property
     def total(self) -> float:
-        return sum(self.terms.values())
+        return float(total(self.terms))
 
 
 class Listener:
@@ -54,7 +55,10 @@ class MetricsLog(Listener):
 
     def logged(self, step: int, losses: Losses) -> None:
         rest = asdict(losses)
-        terms = {f"loss.{name}": value for name, value in rest.pop("terms").items()}
+        terms = {
+            name if name.startswith(ACCURACY) else f"loss.{name}": value
+            for name, value in rest.pop("terms").items()
+        }
         self._add(step, {"loss": losses.total, **terms, **rest})
 
     def validated(self, step: int, validation: Validation) -> None:

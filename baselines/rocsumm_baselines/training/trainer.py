@@ -15,7 +15,7 @@ from rocsumm_baselines.data.batching import Arrays, Shard
 from rocsumm_baselines.data.pairs import Pairs
 from rocsumm_baselines.data.stories import Corpus
 from rocsumm_baselines.models.cuda_graphs import CudaGraphRunner
-from rocsumm_baselines.models.model import Batch, Model, has_bf16
+from rocsumm_baselines.models.model import Batch, Model, has_bf16, total
 from rocsumm_baselines.training.cpu_kernels import CpuKernels
 from rocsumm_baselines.training.optimizers import Optimizers
 
@@ -68,10 +68,10 @@ class Trainer:
     def take_losses(self) -> dict[str, float]:
         """Each term's mean since the last call, over all processes."""
         means = {}
-        for (phase, name), total in self._sums.items():
+        for (phase, name), summed in self._sums.items():
             if self._steps[phase]:
-                means[name] = float(self._accelerator.reduce(total, "mean")) / self._steps[phase]
-                total.zero_()
+                means[name] = float(self._accelerator.reduce(summed, "mean")) / self._steps[phase]
+                summed.zero_()
         self._steps.clear()
         return means
 
@@ -102,7 +102,7 @@ class Trainer:
         )
         with precision, self._kernels:
             losses = self.model.losses(phase, batch)
-        self._accelerator.backward(sum(losses.values()))
+        self._accelerator.backward(total(losses))
         if self._accelerator.num_processes > 1:
             self._average_gradients()
         if self.settings.clip_norm:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from rocsumm_baselines.config.models import SummAESettings
 from rocsumm_baselines.data.batching import Arrays, Rows, Shard, closed, masked
@@ -60,29 +59,23 @@ class SummAEBatches:
         return closed(rows, self._corpus.data.sentence_tokens)
 
     def _nssp(self, stories: Rows, random: Generator) -> Arrays:
-        """Does B follow A? If not, it is another sentence of the story than A and its successor."""
+        """Three rows for each story: a sentence, the next one, and one of the others."""
         size, sentences = stories.shape[:2]
-        a, follows = random.integers(sentences - 1, size=size), _coins(size, random)
-        other = random.integers(sentences - 2, size=size)
-        b = np.where(follows, a + 1, other + 2 * (other >= a))
-        pairs = closed(_picked(stories, np.stack([a, b], 1)), self._corpus.data.sentence_tokens)
-        return self._puzzle("nssp", pairs, follows)
+        at, other = (random.integers(sentences - n, size=size) for n in (1, 2))
+        chosen = np.stack([at, at + 1, other + 2 * (other >= at)], axis=1)
+        rows = closed(_picked(stories, chosen), self._corpus.data.sentence_tokens)
+        return {"nssp.input": self._shard.rows(rows)}
 
     def _cpp(self, stories: Rows, random: Generator) -> Arrays:
         """Have two neighbouring sentences been swapped?"""
         size, sentences = stories.shape[:2]
-        at, corrupt = random.integers(sentences - 1, size=(size, 1)), _coins(size, random)
+        at, corrupt = random.integers(sentences - 1, size=(size, 1)), random.random(size) < 0.5
         places = np.arange(sentences)
         order = places + corrupt[:, None] * ((places == at).astype(int) - (places == at + 1))
-        return self._puzzle("cpp", self._paragraphs(_picked(stories, order)), corrupt)
-
-    def _puzzle(self, name: str, rows: Rows, labels: NDArray[np.bool_]) -> Arrays:
-        own = self._shard.examples(labels).astype(np.float32)
-        return {f"{name}.input": self._shard.rows(rows), f"{name}.label": own}
-
-
-def _coins(size: int, random: Generator) -> NDArray[np.bool_]:
-    return np.less(random.random(size), 0.5)
+        return {
+            "cpp.input": self._shard.rows(self._paragraphs(_picked(stories, order))),
+            "cpp.label": self._shard.examples(corrupt).astype(np.float32),
+        }
 
 
 def _shuffled(stories: Rows, random: Generator) -> Rows:

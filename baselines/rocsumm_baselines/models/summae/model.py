@@ -18,7 +18,7 @@ from rocsumm_baselines.data.stories import Corpus
 from rocsumm_baselines.data.tokenization import PAD, PARAGRAPH, SENTENCE, START, StoryTokenizer
 from rocsumm_baselines.models.cross_entropy import after, token_loss
 from rocsumm_baselines.models.cuda_graphs import side_by_side
-from rocsumm_baselines.models.model import PRETRAIN, Batch, Batches
+from rocsumm_baselines.models.model import ACCURACY, PRETRAIN, Batch, Batches
 from rocsumm_baselines.models.story_summarizer import StorySummarizer, greedy
 from rocsumm_baselines.models.summae.batches import CRITIC, SummAEBatches
 from rocsumm_baselines.models.summae.networks import (
@@ -32,12 +32,20 @@ Losses = dict[str, Tensor]
 FIRST_TOKEN = {"paragraph": PARAGRAPH, "sentence": SENTENCE}
 
 
+def _puzzle(name: str, margins: Tensor) -> Losses:
+    """From logits whose sign is positive where the answer is right."""
+    loss = binary_loss(margins, torch.ones_like(margins))
+    return {name: loss, ACCURACY + name: (margins > 0).float().mean()}
+
+
 class SummAE(StorySummarizer):
     def __init__(self, settings: SummAESettings, vocabulary: StoryTokenizer, data: Data) -> None:
         super().__init__(settings, vocabulary, data)
         self.settings, width, latent = settings, settings.embedding, settings.latent
         self.embedding = nn.Embedding(vocabulary.size, width)  # and the output layer
-        nn.init.normal_(self.embedding.weight, std=width**-0.5)
+        nn.init.normal_(
+            self.embedding.weight, std=width**-0.5 if settings.scale_embeddings else 0.02
+        )
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = (GRUEncoder if settings.encoder == "gru" else TransformerEncoder)(settings)
         self.to_latent = nn.Sequential(nn.Linear(self.encoder.width, latent))
@@ -54,7 +62,8 @@ class SummAE(StorySummarizer):
 
     def encode(self, tokens: Tensor) -> Tensor:
         """(text, time) -> (text, latent). Nothing tells it a sentence from a paragraph."""
-        tokens = functional.pad(tokens, (1, 0), value=START)
+        if self.settings.start_token:
+            tokens = functional.pad(tokens, (1, 0), value=START)
         z: Tensor = self.to_latent(self.encoder(self._embedded(tokens), tokens != PAD))
         return z
 
@@ -64,7 +73,8 @@ class SummAE(StorySummarizer):
         return states + self.bag(z)[:, None] if self.settings.latent_skip else states, memory
 
     def _embedded(self, tokens: Tensor) -> Tensor:
-        x: Tensor = self.dropout(self.embedding(tokens) * self.settings.embedding**0.5)
+        x: Tensor = self.embedding(tokens)
+        x = self.dropout(x * self.settings.embedding**0.5 if self.settings.scale_embeddings else x)
         return x
 
     def batches(self, corpus: Corpus, shard: Shard) -> Batches:
@@ -117,14 +127,15 @@ class SummAE(StorySummarizer):
         return {f"{kind}_lm": self._reconstruction(kind, z, batch)}
 
     def _nssp(self, batch: Batch) -> Losses:
-        a, b = torch.unflatten(self.encode(batch["nssp.input"]), 0, (-1, 2)).unbind(1)
+        z = torch.unflatten(self.encode(batch["nssp.input"]), 0, (-1, 3)).float()
         # A normalised z cannot shrink, so its product would start far into the sigmoid's tails.
         scale = self.settings.latent**-0.5 if self.settings.latent_norm else 1.0
-        return {"nssp": binary_loss((a * b).sum(1) * scale, batch["nssp.label"])}
+        true, false = ((z[:, :1] * z[:, 1:]).sum(2) * scale).unbind(1)
+        return _puzzle("nssp", torch.cat([true, -false]))
 
     def _cpp(self, batch: Batch) -> Losses:
         verdicts = self.corruption(self.encode(batch["cpp.input"]))[:, 0]
-        return {"cpp": binary_loss(verdicts, batch["cpp.label"])}
+        return _puzzle("cpp", verdicts * (2 * batch["cpp.label"] - 1))
 
     def generate(
         self, documents: Sequence[Document], decoding: Decoding, kind: str = "sentence"

@@ -125,11 +125,9 @@ class TransformerEncoder(nn.Module):
         super().__init__()
         self.stack = Stack(settings)
         self.width, self.pooling = settings.embedding, settings.pooling
-        # Dropout would draw other masks for fewer states, and stored runs must resume as they were.
-        self._first_only = settings.pooling == "first" and not settings.dropout
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        states: Tensor = self.stack(x, mask, first_only=self._first_only)[0]
+        states: Tensor = self.stack(x, mask, first_only=self.pooling == "first")[0]
         return _summed(states, mask) if self.pooling == "sum" else states[:, 0]
 
 
@@ -157,11 +155,12 @@ class GRUDecoder(nn.Module):
         super().__init__()
         self.recurrence = Recurrence(settings.embedding + settings.latent, settings.gru_width)
         self.dropout = nn.Dropout(settings.dropout)
-        self.output = nn.Linear(settings.gru_width, settings.embedding)
+        projects = settings.output_layer or settings.gru_width != settings.embedding
+        self.output = nn.Linear(settings.gru_width, settings.embedding) if projects else None
 
     def forward(self, x: Tensor, z: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
         states, memory = self.recurrence.given(x, z, memory)
-        return self.output(self.dropout(states)), memory
+        return self.output(self.dropout(states)) if self.output else states, memory
 
 
 class TransformerDecoder(nn.Module):
