@@ -73,8 +73,8 @@ class SummAE(StorySummarizer):
         return states + self.bag(z)[:, None] if self.settings.latent_skip else states, memory
 
     def _embedded(self, tokens: Tensor) -> Tensor:
-        x: Tensor = self.embedding(tokens)
-        x = self.dropout(x * self.settings.embedding**0.5 if self.settings.scale_embeddings else x)
+        scale = self.settings.embedding**0.5 if self.settings.scale_embeddings else 1.0
+        x: Tensor = self.dropout(self.embedding(tokens) * scale)
         return x
 
     def batches(self, corpus: Corpus, shard: Shard) -> Batches:
