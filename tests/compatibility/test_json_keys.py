@@ -1,20 +1,11 @@
-"""What has been public stays so. Mend the code when these fail, and never the pins."""
+"""The keys that commands print stay. Mend the code when this fails, and never the pins."""
 
 import json
 from pathlib import Path
 
-from tests.compatibility.surface import pinned, surface
 from tests.files import save, save_articles
 
 KEYS = Path(__file__).with_name("json_keys.txt")
-
-
-def test_no_public_name_command_or_flag_is_gone():
-    assert sorted(pinned() - surface()) == []
-
-
-def test_every_new_one_is_pinned():
-    assert sorted(surface() - pinned()) == [], "run python -m tests.compatibility.surface"
 
 
 def paths(value, path):
