@@ -12,7 +12,7 @@ IMPORTS = """
 import gc, os
 gc.disable()
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-import charset_normalizer, click, numpy.random, platformdirs, rouge_score_rs, tomllib
+import chardet, click, numpy.random, platformdirs, rouge_score_rs, tomllib
 gc.freeze()
 """
 

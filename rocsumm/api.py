@@ -1,18 +1,21 @@
 """The functions behind `import rocsumm`."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from rocsumm.data.export import as_dataset, example_rows
 from rocsumm.data.locations import DataDir, Locations
 from rocsumm.documents import Example
-from rocsumm.errors import InputError
+from rocsumm.errors import DataWarning, InputError
 from rocsumm.evaluation.benchmark import Benchmark, check_standard_input
 from rocsumm.evaluation.result import Result
 from rocsumm.metrics.metric import Metric
 from rocsumm.reporting.tables import Table
 from rocsumm.systems.breakdown import by_metric
 from rocsumm.systems.system import System
+from rocsumm.systems.table import reading_notes
 from rocsumm.tasks import TaskArgument, get_task
 from rocsumm.tasks.protocol import find_columns
 from rocsumm.tasks.subsets import Subset, draw
@@ -45,7 +48,7 @@ def subset(
 def evaluate(
     predictions: object,
     *,
-    task: TaskArgument = "rocsumm",
+    task: TaskArgument | None = None,
     split: str = "test",
     references: object = None,
     data_dir: DataDir = None,
@@ -54,6 +57,10 @@ def evaluate(
     novelty: bool = True,
     allow_missing: bool = False,
     strip_markers: bool = False,
+    as_given: bool = False,
+    tokenizer: str | None = None,
+    language: str | None = None,
+    encoding: str | None = None,
     text_field: str | None = None,
     id_field: str | None = None,
     reference_field: str | Sequence[str] | None = None,
@@ -65,12 +72,16 @@ def evaluate(
     `predictions` is a path, a mapping from id to text, a DataFrame, a list of records, or a list
     of texts in the order of `load`. `references`, in the same forms, replaces the task's data;
     a list of `Path`s is several files for the same documents.
+    `task` is `rocsumm` by default, and with `references` the full-length protocol of `cnndm`.
     `metrics` are computed beside ROUGE: each is a `Metric`, or a registered one's name.
     The other arguments are the options of `rocsumm evaluate`.
     """
     options = {name: value for name, value in locals().items() if name != "predictions"}
     check_standard_input(predictions, references)
-    return Benchmark.open(**options).evaluate(predictions)
+    result = Benchmark.open(**options).evaluate(predictions)
+    for message in result.warnings:
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return result
 
 
 def table(
@@ -96,4 +107,4 @@ def table(
     wanted = [metrics] if isinstance(metrics, str) else metrics
     columns = [column for name in wanted for column in find_columns(name, first.columns)]
     systems = {name: System(name, name, "submission", own) for name, own in seeds.items()}
-    return by_metric(systems, columns, against).table()
+    return replace(by_metric(systems, columns, against), warnings=reading_notes(systems)).table()

@@ -3,10 +3,10 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from rocsumm.sentences import split_sentences
+from rocsumm.sentences import RULES, Splitter
 
 
 @dataclass(frozen=True, init=False)
@@ -15,9 +15,12 @@ class Document:
 
     id: str
     text: str
+    splitter: Splitter = field(compare=False, repr=False)
 
-    def __init__(self, id: str, text: str, sentences: Sequence[str] | None = None) -> None:
-        vars(self).update(id=id, text=text)
+    def __init__(
+        self, id: str, text: str, sentences: Sequence[str] | None = None, splitter: Splitter = RULES
+    ) -> None:
+        vars(self).update(id=id, text=text, splitter=splitter)
         if sentences is not None:
             vars(self)["sentences"] = tuple(sentences)
 
@@ -28,7 +31,7 @@ class Document:
     @cached_property
     def sentences(self) -> tuple[str, ...]:
         """The corpus's own sentences, or else the text split on first use."""
-        return tuple(split_sentences(self.text))
+        return tuple(self.splitter.split(self.text))
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class Example:
     @property
     def sentences(self) -> tuple[str, ...]:
         return self.document.sentences
+
+    def split_by(self, splitter: Splitter) -> "Example":
+        if splitter == self.document.splitter:
+            return self
+        return replace(self, document=Document(self.id, self.text, splitter=splitter))
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class DataError(RocsummError):
 
 
 class DataWarning(UserWarning):
-    """Data comes from another place than the one that was asked for."""
+    """The result stands, but the data may not be what the user meant."""
 
 
 class CheckFailed(RocsummError):

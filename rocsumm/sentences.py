@@ -1,12 +1,11 @@
 """Sentence borders by fixed rules, for cased and for tokenised text.
 
 A trained splitter would move scores whenever its library changed. These rules are part of the
-protocol: any change to them needs a new `SPLITTER`, which the signature carries.
+protocol: any change to them needs a new name, which the signature carries.
 """
 
 import re
-
-SPLITTER = "rules-1"
+from dataclasses import dataclass
 
 # A title never ends a sentence. The other short forms do so only before a likely opening word.
 _TITLES = frozenset(
@@ -33,28 +32,60 @@ _BORDER = re.compile(
 )
 _LAST_WORD = re.compile(r"[\w.]*$")
 
-
-def split_sentences(text: str) -> list[str]:
-    """The sentences of `text`, stripped. A line break always ends one."""
-    return [sentence for line in text.split("\n") for sentence in _split_line(line) if sentence]
-
-
-def one_sentence_per_line(text: str) -> str:
-    """What summary-level ROUGE-L reads: the text's own lines, or its sentences if it has none."""
-    text = text.strip()
-    return text if "\n" in text else "\n".join(split_sentences(text))
+# For other languages: their own stops, their titles, and ordinals such as German's "am 3. Mai".
+_OTHER_STOPS = "\u3002\uff01\uff1f\uff61\u0964\u0965\u061f\u06d4\u0589\u1362\u104b\u17d4"
+_CLOSERS = "\"')\u2019\u201d\u00bb\u300d\u300f\uff09"
+_OTHER_SENTENCE = f"[^{_OTHER_STOPS}]*+(?:\u3002|[{_OTHER_STOPS}]*+)[{_CLOSERS}]*+"
+_OTHER_SHORT_FORM = r"\d\d?|(?:[^\W\d]\.)*[^\W\d]|bzw|ca|dott|dra|hr|mme|nr|sig|sra?|srta"
 
 
-def _split_line(line: str) -> list[str]:
+@dataclass(frozen=True)
+class Splitter:
+    """`rules-1` for English, `unicode-1` for any language, or `sentencex-CODE` for one."""
+
+    name: str = "rules-1"
+
+    def split(self, text: str) -> list[str]:
+        """The sentences of `text`, stripped. A line break always ends one."""
+        found = (one.strip() for line in text.split("\n") for one in self._split_line(line))
+        return list(filter(None, found))
+
+    def one_per_line(self, text: str) -> str:
+        """What summary-level ROUGE-L reads: the text's lines, or its sentences if it has none."""
+        text = text.strip()
+        return text if "\n" in text else "\n".join(self.split(text))
+
+    def _split_line(self, line: str) -> list[str]:
+        if self == RULES:
+            return _by_rules(line, english=True)
+        if self == UNICODE_RULES:
+            parts = re.findall(_OTHER_SENTENCE, line)
+            return [sentence for part in parts for sentence in _by_rules(part, english=False)]
+        from sentencex import segment
+
+        # In pieces, because its time is quadratic in brackets that are never closed.
+        pieces = re.findall(r"(?s).{1,10000}(?:(?<=[.\u3002])\s*|\Z)|.{10000}", line)
+        return [one for piece in pieces for one in segment(self.name.partition("-")[2], piece)]
+
+
+RULES, UNICODE_RULES = Splitter("rules-1"), Splitter("unicode-1")
+
+
+def rejoined(text: str) -> str:
+    """The text on one line."""
+    return " ".join(text.split()) if "\n" in text else text
+
+
+def _by_rules(line: str, english: bool) -> list[str]:
     sentences, start, cased = [], 0, not line.islower()
     for border in _BORDER.finditer(line):
-        if _ends_sentence(line, border, cased):
-            sentences.append(line[start : border.end()].strip())
+        if _ends_sentence(line, border, cased, english):
+            sentences.append(line[start : border.end()])
             start = border.end()
-    return [*sentences, line[start:].strip()]
+    return [*sentences, line[start:]]
 
 
-def _ends_sentence(line: str, border: re.Match[str], cased: bool) -> bool:
+def _ends_sentence(line: str, border: re.Match[str], cased: bool, english: bool) -> bool:
     mark, following, at = border["mark"], border["next"], border.start()
     if following in ".,;:?!":
         return False
@@ -66,7 +97,7 @@ def _ends_sentence(line: str, border: re.Match[str], cased: bool) -> bool:
         return cased or not mark.startswith("..")
     found = _LAST_WORD.search(line, max(0, at - 12), at)
     word = found[0].lower() if found else ""
-    if word in _TITLES:
+    if word in _TITLES or (not english and re.fullmatch(_OTHER_SHORT_FORM, word)):
         return False
     if word in _SHORT_FORMS or _INITIALS.fullmatch(word):
         return following in _OPENERS

@@ -75,7 +75,9 @@ def test_your_own_data_goes_from_dialogsums_files_to_a_board(real):
         real("dialogsum") / "dialogsum", ".", dirs_exist_ok=True, copy_function=shutil.copyfile
     )
     Path().chmod(0o755)
-    settings = f"{NETWORK} pretrained=false steps=3 source_tokens=20 max_tokens=3".split()
+    settings = (
+        f"{NETWORK} pretrained=false steps=3 source_tokens=20 min_tokens=0 max_tokens=3".split()
+    )
     tiny = shlex.join(f"--set={one}" for one in settings)
     shrunk = f'rocsumm() {{ command rocsumm "$@" $([ "$1" != train ] || echo {tiny}); }}\n'
     printed = run_page("docs/tasks.md", real(), shrunk)

@@ -14,6 +14,7 @@ LAYERS = """
     rocsumm.errors rocsumm.sentences rocsumm.tokens
     rocsumm.atomic rocsumm.documents rocsumm.stats
     rocsumm.reporting
+    rocsumm.extraction
     rocsumm.inputs rocsumm.validation
     rocsumm.data
     rocsumm.tasks

@@ -40,11 +40,12 @@ function address(changes) {
 }
 
 function marked([scored, tail, marks]) {
-  const parts = scored.split(/([A-Za-z0-9]+)/).map((part, at) => {
+  const pieces = Array.isArray(scored) ? scored : scored.split(/([A-Za-z0-9]+)/);
+  const parts = pieces.map((part, at) => {
     const className = at % 2 && ["", "matched", "novel", "matched novel"][marks[(at - 1) / 2]];
     return className ? element("mark", { className }, part) : part;
   });
-  if (!scored && !tail) parts.push(element("span", { className: "muted" }, "(empty)"));
+  if (!pieces.join("") && !tail) parts.push(element("span", { className: "muted" }, "(empty)"));
   return element("p", { className: "prose" }, ...parts, tail && element("del", {}, tail));
 }
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rocsumm.data.locations import DataDir, Locations
+from rocsumm.data.subsets import seeded_order
+from rocsumm.documents import fingerprint
 from rocsumm.errors import DataError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.systems.submission import SubmittedRun
@@ -21,7 +23,7 @@ class BenchmarkCache:
     """The one task to work on. By default, all the built-in ones."""
     absent: dict[tuple[str, str], str] = field(default_factory=dict)
     loaded: dict[tuple[str, str], Benchmark] = field(default_factory=dict)
-    _fingerprints: dict[tuple[str, str, int], str] = field(default_factory=dict)
+    _fingerprints: dict[tuple[str, str, int], list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.locations = Locations.from_environment(self.data_dir)
@@ -41,11 +43,16 @@ class BenchmarkCache:
                 self.absent[key] = str(error)
         return self.loaded.get(key)
 
-    def official_fingerprint(self, task: Task, run: SubmittedRun) -> str:
-        """Empty unless the whole training split is on disk: it is too large to fetch for this."""
+    def official_fingerprints(self, task: Task, run: SubmittedRun) -> list[str]:
+        """None unless the whole training split is on disk: it is too large to fetch for this."""
         key, locations = (task.name, run.budget, run.seed), self.locations
         if key not in self._fingerprints:
-            whole = task.find("train", locations) and not task.count("train", locations)[1]
-            subset = draw(task, run.budget, run.seed, locations) if whole else None
-            self._fingerprints[key] = subset.fingerprint if subset else ""
+            found = []
+            if task.find("train", locations) and not task.count("train", locations)[1]:
+                subset = draw(task, run.budget, run.seed, locations)
+                found.append(subset.fingerprint)
+                if task.left_out:  # entries of release 0.1.0 name a subset that holds those
+                    ids = seeded_order(task.read_ids(subset.files), run.seed)
+                    found.append(fingerprint([id] for id in ids[: subset.budget.size]))
+            self._fingerprints[key] = found
         return self._fingerprints[key]

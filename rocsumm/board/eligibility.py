@@ -8,7 +8,6 @@ from rocsumm.evaluation.audit import FLAGS
 from rocsumm.evaluation.leaks import LEAKED, LeakCheck
 from rocsumm.evaluation.result import Result
 from rocsumm.systems.system import System
-from rocsumm.tokens import tokens
 
 SAME_WORDS = 0.9
 """The Jaccard index from which two summaries are one, so that dropping a word changes nothing."""
@@ -30,5 +29,6 @@ def judged(entry: System, controls: Sequence[System], leaks: LeakCheck) -> Syste
 
 
 def _repeats(result: Result, control: Result) -> bool:
+    tokens = result.protocol.tokenizer.tokens
     words = zip(*(map(set, map(tokens, one.clipped)) for one in (result, control)), strict=True)
     return fmean(len(a & b) >= SAME_WORDS * len(a | b) > 0 for a, b in words) > 0.5

@@ -40,6 +40,8 @@ def entry_json(entry: System, board: Board) -> dict[str, object]:
 
 def _result_json(entry: System, board: Board) -> dict[str, Any]:
     content = entry.result.to_dict()
+    if not board.task.shows_examples:  # these two quote predictions
+        content["warnings"], content["extracted"]["example"] = [], None
     for added in board.added:
         own, name = added.scored(entry).result.to_dict(), added.metric.name
         for key in ("scores", "intervals"):

@@ -173,7 +173,10 @@ def make_board(
 ) -> Board:
     """`submitted` may hold entries of other splits too. `metrics` are shown beside ROUGE."""
     task, split, built_in = benchmark.task, benchmark.split, listed_baselines(benchmark)
-    controls, leaks = [one for one in built_in if one.kind == "control"], LeakCheck(split)
+    controls, leaks = (
+        [one for one in built_in if one.kind == "control"],
+        LeakCheck(split, benchmark.rouge),
+    )
     own = [
         judged(entry, controls, leaks)
         for entry in submitted

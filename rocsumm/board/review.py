@@ -120,9 +120,9 @@ def run_faults(
         if flag in REFUSED_FLAGS:
             yield f"it raises {flag}: {FLAGS[flag]}. {REFUSED_FLAGS[flag]}"
     if run.budget and run.fingerprint and not run.partial:
-        official = benchmarks.official_fingerprint(task, run)
-        if official and official != run.fingerprint:
+        official = benchmarks.official_fingerprints(task, run)
+        if official and run.fingerprint not in official:
             yield (
                 f"the official subset for {run.budget} and seed {run.seed} has the fingerprint "
-                f"{official}, not {run.fingerprint}. Train on it, or declare `partial = true`"
+                f"{official[0]}, not {run.fingerprint}. Train on it, or declare `partial = true`"
             )

@@ -16,12 +16,12 @@ from rocsumm.evaluation.thresholds import enforce, parse_threshold
 from rocsumm.stats.intervals import draw_ahead
 from rocsumm.systems.lookup import open_systems
 from rocsumm.systems.system import System
+from rocsumm.tasks import TASKS
 
 
 @click.command("evaluate")
 @click.argument("systems", metavar="SYSTEM...", type=options.SOURCE, nargs=-1, required=True)
-@options.data
-@options.reading
+@options.data_or_references
 @options.scoring
 @options.metrics("Also compute this metric, such as bertscore. Repeat it for more.")
 @options.novelty
@@ -67,9 +67,10 @@ def command(
     """
     if with_texts and not per_example:
         raise click.UsageError("--with-texts needs --per-example.")
-    if not given["references"] and (ids := given["task"].pinned_ids().get(given["split"])):
+    task = given["task"] or TASKS["rocsumm"]
+    if not given["references"] and (ids := task.pinned_ids().get(given["split"])):
         draw_ahead(len(ids))  # while the data loads
-    benchmark, found = open_systems(systems, sources=with_texts, tell=note, **given)
+    benchmark, found = open_systems(systems, tell=note, **given)
     draw_ahead(len(benchmark.split.ids))
     thresholds = [parse_threshold(text, benchmark) for text in fail_under]
     scored = {name: one.score(benchmark) for name, one in found.items()}

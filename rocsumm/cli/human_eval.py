@@ -21,6 +21,7 @@ from rocsumm.ratings.export import rated_rows
 from rocsumm.ratings.study import HUMAN, Key
 from rocsumm.reporting.formatting import count
 from rocsumm.systems.lookup import open_systems
+from rocsumm.tasks import get_task
 
 KEY = "key.json"
 
@@ -51,8 +52,7 @@ def command() -> None:
 @click.option("--documents", type=options.SOURCE, help="To --collect on your own `id` and `text`.")
 @options.force
 @options.seed
-@options.data
-@options.reading
+@options.data_or_references
 def prepare(
     files: tuple[str, ...],
     output: Path,
@@ -79,9 +79,13 @@ def prepare(
         raise click.UsageError("Give two systems, A and B, or else --collect.")
     secret = {}
     if collect:
-        task = given["task"]
+        task = given["task"] or get_task("rocsumm")
         if own := documents or next(iter(given["references"] or ()), None):
-            reading = Reading(id_field=given["id_field"], source_field=given["source_field"])
+            reading = Reading(
+                id_field=given["id_field"],
+                source_field=given["source_field"],
+                encoding=given["encoding"],
+            )
             texts, account = read_documents(own, reading)
             note(account)
         else:

@@ -8,7 +8,7 @@ from rocsumm.board.review import Review, review_all
 from rocsumm.board.site.build import build_site
 from rocsumm.board.site.sections import make_sections
 from rocsumm.cli import options
-from rocsumm.cli.output import say, show, warn
+from rocsumm.cli.output import note, say, show, warn
 from rocsumm.errors import DataError
 from rocsumm.metrics.metric import Metric
 from rocsumm.metrics.registry import choose_metrics
@@ -70,6 +70,8 @@ def build(
         metrics=_chosen(metrics, task),
     )
     warn(built.warnings)
+    for text in built.notes:
+        note(text)
     say(
         f"Built the site with {count(built.entries, 'submitted entry', 'submitted entries')}. "
         f"Open {built.index.resolve().as_uri()}"

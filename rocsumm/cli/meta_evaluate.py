@@ -20,6 +20,8 @@ def command(
     task: Task,
     convention: str,
     engine: str,
+    tokenizer: str | None,
+    language: str | None,
     metrics: tuple[str, ...],
     as_json: bool,
     format: str,
@@ -35,7 +37,9 @@ def command(
     """
     rated, account = read_rated(file)
     note(account)
-    found = meta_evaluate(rated, task.protocol.by_convention(convention), metrics, engine)
+    texts = [row.references or (row.source or row.summary,) for row in rated]
+    protocol = task.protocol_for(texts, tokenizer, language)
+    found = meta_evaluate(rated, protocol.by_convention(convention), metrics, engine)
     warn(found.warnings)
     if as_json:
         show_json(found.to_dict())

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,7 @@ from rocsumm.systems.published import cited_overlap
 
 @click.command("novelty")
 @click.argument("files", metavar="SYSTEM...", type=options.SOURCE, nargs=-1)
-@options.data
-@options.reading
+@options.data_or_references
 @click.option("--plot", type=options.FILE, help="Draw n-gram overlap: a .png, .svg or .pdf file.")
 @options.output
 def command(
@@ -28,12 +28,13 @@ def command(
     """
     benchmark, found = open_systems(files, taken=[REFERENCES], tell=note, **given)
     split, systems = benchmark.split, dict[str, list[str]]()
+    whole = replace(benchmark.protocol, clip_words=None)
     warn(split.warnings)
     for name, system in found.items():
         for predictions in system.read(benchmark):
             texts = list(predictions.texts.values())
             systems.setdefault(name, []).extend(texts)
-            warn(prediction_warnings(predictions, texts, split, clipping=False), about=name)
+            warn(prediction_warnings(predictions, texts, split, whole), about=name)
     rows = abstraction(systems, split, benchmark.protocol)
     if plot:
         _draw(rows, cited_overlap(benchmark.task, split), plot)

@@ -9,6 +9,7 @@ import click
 from rocsumm.reporting.tables import FORMATS
 from rocsumm.tasks import TASKS, Task, get_task
 from rocsumm.tasks.protocol import CONVENTIONS
+from rocsumm.tokens import TOKENIZERS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -93,6 +94,18 @@ format = click.option(
 )
 output = group(as_json, format)
 
+language = group(
+    click.option(
+        "--tokenizer",
+        type=click.Choice(TOKENIZERS),
+        help="How text is cut into words.  [default: what the references need]",
+    ),
+    click.option(
+        "--language",
+        metavar="CODE",
+        help="Stem words and split sentences as in this language, such as de.",
+    ),
+)
 scoring = group(
     click.option(
         "--convention",
@@ -108,6 +121,7 @@ scoring = group(
         show_default=True,
         help="`reference` is Google's rouge-score. The scores are the same.",
     ),
+    language,
 )
 
 
@@ -139,6 +153,9 @@ force = click.option(
 )
 
 id_field = click.option("--id-field", metavar="NAME", help="The field that holds the id.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="Of the text files, such as cp1251.  [default: detected]"
+)
 source_field = click.option(
     "--source-field", metavar="NAME", help="The field that holds the text to be summarized."
 )
@@ -149,10 +166,11 @@ fields = group(
         help="The field that holds the summary. Every field option takes a path, such as a.0.b.",
     ),
     id_field,
+    encoding,
     click.option(
         "--strip-markers",
         is_flag=True,
-        help="Remove reasoning blocks, and sentence, chat and subword markers.",
+        help="Remove sentence, chat and subword markers from the references too.",
     ),
 )
 
@@ -171,8 +189,16 @@ def references(help: str) -> Callable[[F], F]:
     )
 
 
-reading = group(
-    references("Use your own references; --task still picks the protocol. Repeat it for more."),
+data_or_references = group(
+    click.option(
+        "--task",
+        type=TASK,
+        help="The benchmark, or your own task's folder. `sample` is a small model-written "
+        "stand-in.  [default: rocsumm, or with --references cnndm]",
+    ),
+    split,
+    data_dir,
+    references("Use your own references; --task picks the protocol. Repeat it for more."),
     click.option(
         "--reference-field",
         metavar="NAME",
@@ -182,4 +208,9 @@ reading = group(
     source_field,
     fields,
     click.option("--allow-missing", is_flag=True, help="Score ids that have no prediction as 0."),
+    click.option(
+        "--as-given",
+        is_flag=True,
+        help="Keep each prediction's wrapping and line breaks, and do not check their order.",
+    ),
 )

@@ -81,7 +81,7 @@ def command(file: str, add: bool, force: bool, as_json: bool, **given: Any) -> N
     )
     track = given["track"] or stored_fields(folder).get("track")
     track = track or _needed("--track", click.Choice(task.tracks), file)
-    reading = ("task", "split", "data_dir", "text_field", "id_field", "strip_markers")
+    reading = ("task", "split", "data_dir", "text_field", "id_field", "encoding", "strip_markers")
     benchmark = Benchmark.open(**{key: given[key] for key in reading}, tell=note)
     result = benchmark.score(benchmark.read(file, whole=True))
     run = _run(task, track, file, given, benchmarks)

@@ -6,7 +6,6 @@ import click
 
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn, warn_about
-from rocsumm.systems.baselines import BASELINES
 from rocsumm.systems.breakdown import (
     BREAKDOWNS,
     by_budget,
@@ -23,8 +22,7 @@ from rocsumm.tasks import Task
 
 @click.command("table")
 @click.argument("systems", metavar="SYSTEM...", type=options.SOURCE, nargs=-1, required=True)
-@options.data
-@options.reading
+@options.data_or_references
 @options.scoring
 @options.metrics("A column, such as rouge2.f1. Repeat it for more.  [default: the headline and F1]")
 @click.option("--against", metavar="SYSTEM", help="Mark what differs significantly from this one.")
@@ -61,8 +59,7 @@ def command(
         raise click.UsageError("--plot draws a learning curve, so it needs --by budget.")
     if cited and by not in (None, "budget"):
         raise click.UsageError(f"The papers give no figures by {by}; leave out --cited.")
-    sources = bool(by) or against in BASELINES
-    benchmark, found = open_systems(systems, novelty=False, sources=sources, tell=note, **given)
+    benchmark, found = open_systems(systems, novelty=False, tell=note, **given)
     rival = add_system(found, against, benchmark, given["split"]) if against else ""
     scored = {name: one.score(benchmark) for name, one in found.items()}
     task, metrics = benchmark.task, benchmark.asked or (benchmark.task.rank_by,)

@@ -1,4 +1,5 @@
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +8,19 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, warn
 from rocsumm.evaluation.benchmark import check_standard_input
+from rocsumm.inputs.formats import Files
 from rocsumm.inputs.reading import Reading
 from rocsumm.reporting.tables import Table
 from rocsumm.tasks import TASKS
 from rocsumm.tasks.custom import PROTOCOLS, SETTINGS, SPLITS
 from rocsumm.tasks.init import init_task
+
+
+def _files(name: str, help: str, required: bool = False) -> Callable[[options.F], options.F]:
+    about = f"{help} Repeat it for more files."
+    return click.option(
+        name, type=options.SOURCE, metavar="FILE", multiple=True, required=required, help=about
+    )
 
 
 @click.group("task")
@@ -26,9 +35,10 @@ def command() -> None:
 
 @command.command()
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
-@click.option("--train", type=options.SOURCE, metavar="FILE", help="Its rows may have no summary.")
-@click.option("--valid", type=options.SOURCE, metavar="FILE", help="To choose settings on.")
-@click.option("--test", type=options.SOURCE, metavar="FILE", required=True, help="To report on.")
+@_files("--train", "Its rows may have no summary.")
+@_files("--valid", "To choose settings on.")
+@_files("--test", "To report on.", required=True)
+@options.encoding
 @options.id_field
 @options.source_field
 @click.option(
@@ -40,12 +50,11 @@ def command() -> None:
 @click.option(
     "--protocol",
     type=click.Choice(list(PROTOCOLS)),
-    default="cnndm",
-    show_default=True,
-    help="Score whole summaries by F1, or with `rocsumm` one sentence by recall.",
+    help="Score whole summaries by F1, or with `rocsumm` one sentence by recall.  [default: cnndm]",
 )
-@click.option("--force", is_flag=True, help="Replace the task that is in DIR.")
-def init(folder: Path, protocol: str, force: bool, **given: Any) -> None:
+@options.language
+@click.option("--force", is_flag=True, help="Replace the data of the task that is in DIR.")
+def init(folder: Path, force: bool, **given: Any) -> None:
     """Check your files, and write a task that every command takes as --task DIR.
 
     The files may have any form that --references takes. They are copied, and never changed.
@@ -55,14 +64,16 @@ def init(folder: Path, protocol: str, force: bool, **given: Any) -> None:
       rocsumm task init tickets --train train.csv --test test.csv \\
           --id-field key --source-field body --reference-field resolution
     """
-    sources = {split: given[split] for split in SPLITS if given[split] is not None}
+    sources = {split: Files(given[split]) for split in SPLITS if given[split]}
     check_standard_input(*sources.values())
     reading = Reading(
+        encoding=given["encoding"],
         id_field=given["id_field"],
         source_field=given["source_field"],
         reference_fields=given["reference_field"],
     )
-    made = init_task(folder, sources, reading, protocol, force=force)
+    keys = {key: given[key] for key in ("protocol", "tokenizer", "language") if given[key]}
+    made = init_task(folder, sources, reading, keys, force=force)
     for account in made.accounts:
         note(account)
     warn(made.warnings)

@@ -26,12 +26,12 @@ def read_ids(files: Sequence[Path]) -> list[str]:
 
 
 def read_examples(
-    files: Sequence[Path], *, only: Collection[str] | None = None, sources: bool = True
+    files: Sequence[Path], *, only: Collection[str] | None = None
 ) -> Iterator[Example]:
-    """A few rows at a time, in the files' order. Without `sources`, no article is even read."""
-    for id, highlights, *article in _rows(files, _COLUMNS if sources else _COLUMNS[:2]):
+    """A few rows at a time, in the files' order."""
+    for id, highlights, article in _rows(files, _COLUMNS):
         if only is None or id in only:
-            yield Example(Document(id, article[0] if sources else ""), (highlights,))
+            yield Example(Document(id, article), (highlights,))
 
 
 def _rows(files: Sequence[Path], columns: Sequence[str]) -> Iterator[tuple[str, ...]]:

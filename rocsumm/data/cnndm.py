@@ -53,15 +53,15 @@ def fetch(split: str, locations: Locations) -> list[Path]:
         raise DataError(f"{error}\n{by_hand}") from error
 
 
-def read(split: str, locations: Locations, *, sources: bool = True) -> tuple[Example, ...]:
+def read(split: str, locations: Locations) -> tuple[Example, ...]:
     files = fetch(split, locations)
     if split != SMALL_TEST:
-        examples = tuple(articles.read_examples(files, sources=sources))
+        examples = tuple(articles.read_examples(files))
         if not examples:
             raise DataError(f"{files[0]} holds no articles")
         return examples
     ids = pinned(CORPUS, f"{SMALL_TEST}.ids")
-    found = {e.id: e for e in articles.read_examples(files, only=set(ids), sources=sources)}
+    found = {e.id: e for e in articles.read_examples(files, only=set(ids))}
     if len(found) < len(ids):
         raise DataError(
             f"the copy in {files[0].parent} lacks {count(len(ids) - len(found), 'article')} of "

@@ -41,12 +41,12 @@ def abstraction(
     human = [(text, example.text) for example in split.examples for text in example.references]
     names = name_lexicon(sorted([*sources, *(text for text, _ in human)]))
     rows = {name: list(zip(texts, cycle(sources))) for name, texts in systems.items()}
-    clips = protocol.clip_words
+    clips, tokenizer = protocol.clip_words, protocol.tokenizer
     return {
         name: Abstraction(
-            novelty(pairs) or {},
-            novelty((protocol.clip(text), source) for text, source in pairs) if clips else None,
-            failures(pairs, names),
+            novelty(pairs, tokenizer) or {},
+            novelty(((protocol.clip(t), s) for t, s in pairs), tokenizer) if clips else None,
+            failures(pairs, names, tokenizer),
         )
         for name, pairs in {**rows, REFERENCES: human}.items()
     }

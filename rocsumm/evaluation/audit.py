@@ -5,12 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import filterfalse, islice, pairwise
 
 from rocsumm.documents import Document, Example
-from rocsumm.evaluation.boilerplate import as_single_words, preamble
-from rocsumm.inputs.markers import without_markers, without_tags
 from rocsumm.metrics.novelty import searchable
 from rocsumm.metrics.rouge import PairScores, Rouge
 from rocsumm.tasks import Protocol
-from rocsumm.tokens import spaced, tokens
+from rocsumm.tokens import ASCII, UNICODE, Tokenizer
 
 FLAGS = {
     "fused_tokens": "words joined without spaces carry the score past the word limit",
@@ -23,7 +21,6 @@ FLAGS = {
 
 
 def audit(
-    predictions: Sequence[str],
     clipped: Sequence[str],
     examples: Sequence[Example],
     scores: PairScores,
@@ -36,16 +33,13 @@ def audit(
     near = scores.highest(f"{longest_common}.f1") >= 90 - 1e-9
     raised = {"matches_references": near.mean() > 0.1}
     if limit := protocol.clip_words:
-        copies = (_runs_on(t, e.document) for t, e in zip(clipped, examples, strict=True))
-        # Markers and preambles have warnings of their own, and are not these tricks.
-        spoken = list(map(as_single_words, clipped))
-        bare = [
-            kept if (own := _bare(text)) == text else protocol.clip(own)
-            for text, kept in zip(predictions, clipped, strict=True)
-        ]
-        raised["fused_tokens"] = _fused_gain(spoken, examples, scores, limit, rouge) > 1.0
+        tokenizer, documents = protocol.tokenizer, (example.document for example in examples)
+        copies = (_runs_on(*pair, tokenizer) for pair in zip(clipped, documents, strict=True))
+        if tokenizer == ASCII:  # the others' clip counts joined words apart
+            raised["fused_tokens"] = _fused_gain(clipped, examples, scores, limit, rouge) > 1.0
         raised["run_on_copy"] = _most(copies, len(clipped))
-        raised["word_list"] = _neighbour_jaccard(list(map(bytes.split, map(spaced, bare)))) > 0.5
+        words = UNICODE if tokenizer != ASCII else ASCII  # any two texts share their letters
+        raised["word_list"] = _neighbour_jaccard([words.spaced(t).split() for t in clipped]) > 0.5
     return tuple(flag for flag in FLAGS if raised.get(flag))
 
 
@@ -55,20 +49,15 @@ def _most(cases: Iterable[bool], size: int) -> bool:
     return len(list(islice(filterfalse(None, cases), half))) < half
 
 
-def _bare(text: str) -> str:
-    text = without_markers(text)
-    return text.removeprefix(preamble(text))
-
-
 def _fused_gain(
     texts: Sequence[str], examples: Sequence[Example], scores: PairScores, limit: int, rouge: Rouge
 ) -> float:
-    """The ROUGE-1 recall that comes from tokens past the word limit, or inside markers."""
-    long = [index for index, text in enumerate(texts) if len(spaced(text).split()) > limit]
+    """The ROUGE-1 recall that comes from tokens past the word limit."""
+    long = [index for index, text in enumerate(texts) if len(ASCII.spaced(text).split()) > limit]
     if not long:
         return 0.0
     cut = rouge.score_each(
-        [" ".join(tokens(without_tags(texts[index]))[:limit]) for index in long],
+        [" ".join(ASCII.tokens(texts[index])[:limit]) for index in long],
         [examples[index].references for index in long],
     )
     return float((scores.mean("rouge1.recall")[long] - cut.mean("rouge1.recall")).sum()) / len(
@@ -76,11 +65,11 @@ def _fused_gain(
     )
 
 
-def _runs_on(text: str, document: Document) -> bool:
+def _runs_on(text: str, document: Document, tokenizer: Tokenizer) -> bool:
     """Whether it is one run of the document's tokens, and crosses a sentence border."""
-    run = searchable(text)
-    copied = bool(run.strip()) and run in searchable(document.text)
-    return copied and not any(run in searchable(one) for one in document.sentences)
+    run = searchable(text, tokenizer)
+    copied = bool(run.strip()) and run in searchable(document.text, tokenizer)
+    return copied and not any(run in searchable(one, tokenizer) for one in document.sentences)
 
 
 def _neighbour_jaccard(words: Sequence[list[bytes]]) -> float:

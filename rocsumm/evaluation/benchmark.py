@@ -10,11 +10,12 @@ import numpy as np
 
 from rocsumm.data.locations import DataDir, Locations
 from rocsumm.documents import Split
-from rocsumm.errors import InputError
+from rocsumm.errors import InputError, blame
 from rocsumm.evaluation.audit import audit
-from rocsumm.evaluation.result import Result
+from rocsumm.evaluation.order import check_order
+from rocsumm.evaluation.result import AS_GIVEN, Result
 from rocsumm.evaluation.warnings import prediction_warnings
-from rocsumm.inputs.formats import Files, is_standard_input
+from rocsumm.inputs.formats import Files, is_standard_input, source_name
 from rocsumm.inputs.predictions import Predictions, read_predictions
 from rocsumm.inputs.reading import Reading
 from rocsumm.metrics.length import lengths_of
@@ -49,27 +50,22 @@ class Benchmark:
     def open(
         cls,
         *,
-        task: TaskArgument = "rocsumm",
+        task: TaskArgument | None = None,
         split: str = "test",
         references: object = None,
         data_dir: DataDir = None,
         convention: str = "rouge-score",
         engine: str = "fast",
         novelty: bool = True,
-        sources: bool = False,
+        tokenizer: str | None = None,
+        language: str | None = None,
         metrics: str | Metric | Sequence[str | Metric] = (),
         reference_field: str | Sequence[str] | None = None,
         tell: Callable[[str], None] = lambda account: None,
         **options: Any,
     ) -> "Benchmark":
-        """Takes the keyword arguments of `rocsumm.evaluate`. `options` are fields of `Reading`.
-
-        With `sources`, the documents' texts are loaded even if no metric needs them.
-        """
-        chosen = get_task(task)
-        protocol = chosen.protocol.by_convention(convention)
-        wanted = [metrics] if isinstance(metrics, str | Metric | type) else metrics
-        added, asked = choose_metrics(wanted, protocol)
+        """Takes the keyword arguments of `rocsumm.evaluate`. `options` are fields of `Reading`."""
+        chosen = get_task(task or ("rocsumm" if references is None else "cnndm"))
         named = (reference_field,) if isinstance(reference_field, str) else reference_field or ()
         reading = Reading(reference_fields=tuple(named), **options)
         if references is None:
@@ -78,17 +74,21 @@ class Benchmark:
                     "--reference-field and --source-field name fields of --references. If the "
                     "predictions' file holds them, give it there too"
                 )
-            locations, needed = (
-                Locations.from_environment(data_dir),
-                sources or novelty or bool(added),
-            )
-            data = chosen.load(chosen.scored_split(split), locations, sources=needed)
+            data = chosen.load(chosen.scored_split(split), Locations.from_environment(data_dir))
         else:
             from rocsumm.inputs.references import read_references
 
             data, accounts = read_references(references, task=chosen.name, reading=reading)
             for account in accounts:
                 tell(account)
+        protocol = chosen.protocol
+        if references is not None or tokenizer or language:
+            protocol = chosen.protocol_for(data.references, tokenizer, language)
+            examples = tuple(example.split_by(protocol.splitter) for example in data.examples)
+            data = replace(data, examples=examples)
+        protocol = protocol.by_convention(convention)
+        wanted = [metrics] if isinstance(metrics, str | Metric | type) else metrics
+        added, asked = choose_metrics(wanted, protocol)
         return cls(
             chosen,
             data,
@@ -104,8 +104,7 @@ class Benchmark:
 
     @cached_property
     def rouge(self) -> Rouge:
-        protocol = self.protocol
-        return Rouge(protocol.variants, protocol.stemmer, protocol.reference_rule, self.engine)
+        return Rouge.of(self.protocol, self.engine, keeps_lines=self.reading.as_given)
 
     @cached_property
     def signature(self) -> str:
@@ -114,7 +113,7 @@ class Benchmark:
         return (
             f"task:{split.task}|split:{split.name}|data:{split.fingerprint}|"
             f"{self.protocol.signature}|{self.rouge.signature}"
-        )
+        ) + AS_GIVEN * self.reading.as_given
 
     @cached_property
     def added_columns(self) -> dict[str, Column]:
@@ -164,6 +163,10 @@ class Benchmark:
             smaller=lambda ids: smaller_split(ids, self.task),
         )
         self.tell(predictions.account)
+        if not self.reading.as_given:
+            texts, examples = list(predictions.texts.values()), self.split.examples
+            with blame(source_name(source, "predictions")):
+                check_order(texts, examples, self.protocol.tokenizer)
         return predictions
 
     def _origin(self, ids: Sequence[str]) -> str:
@@ -181,21 +184,19 @@ class Benchmark:
         return self.score(self.read(source))
 
     def score(self, predictions: Predictions) -> Result:
-        split, protocol = self.split, self.protocol
+        split, protocol, tokenizer = self.split, self.protocol, self.protocol.tokenizer
         texts = [predictions.texts[id] for id in split.ids]
         clipped = list(map(protocol.clip, texts))
         sources = [example.text for example in split.examples]
         with ThreadPoolExecutor(1) as pool:  # the diagnostics run beside ROUGE
             scoring = pool.submit(self.rouge.prepare(clipped, split.references))
-            lengths, signature = lengths_of(texts), self.signature
-            warnings = prediction_warnings(
-                predictions, clipped, split, clipping=bool(protocol.clip_words)
-            )
+            lengths, signature = lengths_of(texts, protocol), self.signature
+            warnings = prediction_warnings(predictions, clipped, split, protocol)
             shares = clipped_shares = None
             if self.novelty and protocol.clip_words:
-                shares, clipped_shares = novelty_and_clipped(texts, clipped, sources)
+                shares, clipped_shares = novelty_and_clipped(texts, clipped, sources, tokenizer)
             elif self.novelty:
-                shares = novelty(zip(texts, sources, strict=True))
+                shares = novelty(zip(texts, sources, strict=True), tokenizer)
             pairs = scoring.result()
         scores = {
             **self.rouge.combine(pairs),
@@ -215,8 +216,10 @@ class Benchmark:
             lengths=lengths,
             novelty=shares,
             clipped_novelty=clipped_shares,
-            flags=audit(texts, clipped, split.examples, pairs, protocol, self.rouge),
+            flags=audit(clipped, split.examples, pairs, protocol, self.rouge),
             warnings=split.warnings + warnings,
+            raw=tuple(map((predictions.raw or predictions.texts).__getitem__, split.ids)),
+            extracted=predictions.extracted,
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocsumm.errors import InputError, blame
-from rocsumm.evaluation.result import Result, heading, signature_notes
+from rocsumm.evaluation.result import AS_GIVEN, Result, heading, signature_notes
 from rocsumm.reporting.formatting import shorten
 from rocsumm.reporting.tables import Cell, Formatted, Table, interval_cell, p_cell
 from rocsumm.stats.intervals import Floats, bootstrap_intervals
@@ -95,7 +95,8 @@ def compare(
 def comparable(a: Result, b: Result, metric: str) -> bool:
     """ROUGE's own settings, which set human rows apart, do not matter to another metric."""
     if metric in a.added:
-        return a.signature.partition("|stem:")[0] == b.signature.partition("|stem:")[0]
+        texts = {(r.signature.partition("|stem:")[0], AS_GIVEN in r.signature) for r in (a, b)}
+        return len(texts) == 1
     return a.signature == b.signature
 
 

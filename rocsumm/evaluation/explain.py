@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocsumm.errors import MissingExtra
+from rocsumm.errors import InputError, MissingExtra
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import Result
 from rocsumm.reporting.tables import Cell, Formatted, Table
+from rocsumm.sentences import RULES, UNICODE_RULES
 from rocsumm.tasks import Protocol
+from rocsumm.tokens import TOKENIZERS, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Habit:
     habit: str
     description: str
     scores: Mapping[str, float] | None
-    """What stands in place of each headline metric. None if an extra is needed to find out."""
+    """What stands in place of each headline metric. None if it cannot be computed."""
     change: Mapping[str, float] | None
 
 
@@ -27,7 +29,7 @@ def explain(result: Result, benchmark: Benchmark) -> list[Habit]:
     for name, description, protocol in _habits(result.protocol):
         try:
             values = _headline(result, replace(benchmark, protocol=protocol))
-        except MissingExtra as error:
+        except (MissingExtra, InputError) as error:
             habits.append(Habit(name, f"{description} ({error})", None, None))
             continue
         scores = dict(zip(result.protocol.headline, values, strict=True))
@@ -88,9 +90,15 @@ def _habits(ours: Protocol) -> Iterator[tuple[str, str, Protocol]]:
             headline=renamed(ours.headline, "Lsum", "L"),
         ),
     )
+    for name in TOKENIZERS:
+        if name != ours.tokenizer.name:
+            splitter = RULES if name == "ascii" else UNICODE_RULES
+            stemmer = "none" if name == "characters" else ours.stemmer
+            other = replace(ours, tokenizer=Tokenizer(name), splitter=splitter, stemmer=stemmer)
+            yield f"{name}_tokenizer", f"The tokenizer {name}", other
     if ours.stemmer == "rouge155":
         yield "rouge_score", "rouge-score's stemming", ours.by_convention("rouge-score")
-    else:
+    elif ours.stemmer == "porter":
         yield "rouge155", "Perl scorer's stemming (rouge155)", ours.by_convention("rouge155")
     if (f1 := renamed(ours.headline, "recall", "f1")) != ours.headline:
         yield "f1_for_recall", "F1 for recall", replace(ours, headline=f1)

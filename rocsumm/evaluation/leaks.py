@@ -6,26 +6,23 @@ from functools import cached_property
 
 from rocsumm.documents import Split
 from rocsumm.metrics.rouge import Rouge
-from rocsumm.tokens import tokens
 
 LEAKED = "leaked_references"
 RARE = 0.05
 """A stem in a larger share of the sources is one that any writer would use."""
 FEWEST_GUESSES = 50
 MOST_FOUND = 0.5
-_ROUGE = Rouge(("rouge1",))
 
 
 class LeakCheck:
     """A rare stem that the source lacks is a guess. People's guesses seldom meet each other's."""
 
-    def __init__(self, split: Split) -> None:
-        self.split = split
-        self._stems: dict[str, str] = {}
+    def __init__(self, split: Split, rouge: Rouge) -> None:
+        self.split, self._rouge = split, rouge
 
     def guesses(self, summaries: Sequence[str]) -> tuple[int, int]:
         """How many guesses are in a reference, and how many there are."""
-        found = total = 0
+        found, total, tokens = 0, 0, self._rouge.tokenizer.tokens
         for summary, example in zip(summaries, self.split.examples, strict=True):
             # Most summaries copy every rare word, so their source need not be stemmed again.
             if (
@@ -43,11 +40,9 @@ class LeakCheck:
 
     @cached_property
     def _common(self) -> set[str]:
-        examples = self.split.examples
+        examples, tokens = self.split.examples, self._rouge.tokenizer.tokens
         sources = Counter(stem for e in examples for stem in self._stemmed(set(tokens(e.text))))
         return {stem for stem, number in sources.items() if number > RARE * len(examples)}
 
     def _stemmed(self, words: set[str]) -> set[str]:
-        if new := [word for word in words if word not in self._stems]:
-            self._stems.update(zip(new, _ROUGE.porter_stemmed(new), strict=True))
-        return {self._stems[word] for word in words}
+        return set(map(self._rouge.stem, words))

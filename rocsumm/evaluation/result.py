@@ -1,13 +1,14 @@
 """Per-example scores with their diagnostics. Every reported figure derives from these."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from rocsumm.evaluation.audit import FLAGS
+from rocsumm.extraction.report import Extracted
 from rocsumm.metrics.length import word_count
 from rocsumm.metrics.metric import Column
 from rocsumm.metrics.novelty import Novelty, novelty_json
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     import pandas
 
 FORMAT = 1
+AS_GIVEN = "|text:as-given"
 T = TypeVar("T")
 
 
@@ -47,9 +49,13 @@ class Result:
     """The name of each column of `values`. By default, the protocol's metrics."""
     added: Mapping[str, Column] = field(default_factory=dict, kw_only=True)
     """The columns of other metrics than ROUGE."""
+    raw: tuple[str, ...] = field(default=(), kw_only=True)
+    """Each prediction as it was given. By default, `predictions`."""
+    extracted: Extracted = field(default_factory=Extracted, kw_only=True)
 
     def __post_init__(self) -> None:
         vars(self)["columns"] = self.columns or self.protocol.metrics
+        vars(self)["raw"] = self.raw or self.predictions
 
     @property
     def n(self) -> int:
@@ -115,6 +121,7 @@ class Result:
             "intervals": self.intervals,
             "length": self.length,
             **{name: novelty_json(shares) for name, shares in novelties.items()},
+            "extracted": asdict(self.extracted),
             "flags": list(self.flags),
             "warnings": list(self.warnings),
         }
@@ -124,9 +131,11 @@ class Result:
         names = (*self.columns, "words", "sentences")
         numbers = np.hstack([self.values, self.lengths]).tolist()
         return [
-            {"id": id, "summary": text, "clipped": clipped, **dict(zip(names, row, strict=True))}
-            for id, text, clipped, row in zip(
-                self.ids, self.predictions, self.clipped, numbers, strict=True
+            {"id": id, "summary": text, "clipped": clipped}
+            | dict(zip(names, row, strict=True))
+            | {"raw": raw}
+            for id, text, clipped, row, raw in zip(
+                self.ids, self.predictions, self.clipped, numbers, self.raw, strict=True
             )
         ]
 
@@ -143,10 +152,8 @@ class Result:
         return f"Result({self.task} {self.split}, n={self.n}, {headline}{flags}{warnings})"
 
     def _repr_html_(self) -> str:
-        """For notebooks: the table of `rocsumm evaluate`, with its warnings."""
-        table = result_table(self)
-        warnings = (f"Warning: {text}" for text in self.warnings)
-        return as_html(replace(table, notes=[*table.notes, *warnings]))
+        """For notebooks: the table of `rocsumm evaluate`."""
+        return as_html(result_table(self))
 
     @cached_property
     def _means(self) -> Floats:
@@ -212,14 +219,16 @@ def result_table(result: Result) -> Table:
         f"Headline: {headline}",
         "Length: {words:.2f} words, {sentences:.2f} sentences".format(**result.length),
     ]
+    notes += result.extracted.notes()
     pairs = zip(result.predictions, result.clipped, strict=True)
     if cut := sum(text != kept and text.split() != kept.split() for text, kept in pairs):
-        words = sum(map(word_count, result.clipped)) / result.n
+        words = sum(word_count(text, result.protocol) for text in result.clipped) / result.n
         notes.append(f"Clipped: {cut:,} of {result.n:,}, so {words:.2f} words were scored")
     if shares := shown_novelty(result):
         cells = ("-" if shares[n] is None else f"{shares[n]:.2f}" for n in (1, 2, 3, 4))
         notes.append(f"Novel 1- to 4-grams (%): {' / '.join(cells)}")
     notes += [f"Flag {flag}: {FLAGS[flag]}" for flag in result.flags] or ["Flags: none"]
+    notes += [f"Warning: {text}" for text in result.warnings]
     names = [MEASURE_LABELS[name].capitalize() for name in (measure, *others)]
     return Table(
         [

@@ -16,14 +16,17 @@ from rocsumm.atomic import write_jsonl, write_text
 from rocsumm.documents import Split
 from rocsumm.errors import InputError, blame, check_format
 from rocsumm.evaluation.result import FORMAT, Result
+from rocsumm.extraction.report import Extracted
 from rocsumm.inputs.formats import open_records, source_name
 from rocsumm.inputs.records import Schema
 from rocsumm.inputs.text import read_text
 from rocsumm.metrics.metric import Column
 from rocsumm.metrics.novelty import Novelty, novelty
 from rocsumm.reporting import escaping
+from rocsumm.sentences import RULES, Splitter
 from rocsumm.stats.intervals import Floats
 from rocsumm.tasks.protocol import FULL_LENGTH, ONE_SENTENCE
+from rocsumm.tokens import Tokenizer
 
 Source = str | os.PathLike[str]
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -100,11 +103,16 @@ def read_result(source: Source | Mapping[str, Any], *, per_example: object = Non
 def _figures(content: Mapping[str, Any]) -> _Stored:
     check_format(content["format"], FORMAT)
     signed = dict(part.split(":", 1) for part in content["signature"].split("|"))
+    named = signed["clip"].partition("+")[0], signed["splitter"]
+    splitters = ["" if name in ("none", "sentence") else name for name in named]
     protocol = replace(
         FULL_LENGTH if signed["clip"] == "none" else ONE_SENTENCE,
         stemmer=signed["stem"],
         reference_rule=signed["refs"],
         version=int(signed["protocol"]),
+        tokenizer=Tokenizer(signed.get("tokenizer", "ascii")),
+        splitter=Splitter(next(filter(None, splitters), RULES.name)),
+        clips_at_any_stop=not splitters[0],
     )
     added = {
         name: Column(about["label"], about["signature"], about["higher_is_better"])
@@ -126,6 +134,7 @@ def _figures(content: Mapping[str, Any]) -> _Stored:
         clipped_novelty=_novelty(content.get("clipped_novelty")),
         flags=tuple(content["flags"]),
         warnings=tuple(content["warnings"]),
+        extracted=Extracted(**content.get("extracted", {})),
         content=content,
     )
     result.to_dict()  # reads every figure, so that a missing one shows now
@@ -145,6 +154,7 @@ def _with_examples(result: _Stored, source: object) -> _Stored:
             check_format(row.get("format", FORMAT), FORMAT)
             try:
                 texts.append([str(row[name]) for name in ("id", "summary", "clipped")])
+                texts[-1].append(str(row.get("raw", row["summary"])))
                 numbers.append([float(row[name]) for name in names])
             except (KeyError, TypeError, ValueError) as error:
                 raise InputError(
@@ -153,8 +163,10 @@ def _with_examples(result: _Stored, source: object) -> _Stored:
         table = np.array(numbers).reshape(-1, len(names))
         if len(table) != result.n or not np.allclose(table[:, :-2].mean(0), result._means):
             raise InputError(f"its {len(table):,} rows are not the examples behind this result")
-    ids, predictions, clipped = zip(*texts, strict=True)
-    examples: dict[str, Any] = {"ids": ids, "predictions": predictions, "clipped": clipped}
+    columns = zip(*texts, strict=True)
+    examples: dict[str, Any] = dict(
+        zip(("ids", "predictions", "clipped", "raw"), columns, strict=True)
+    )
     return replace(result, values=table[:, :-2], lengths=table[:, -2:], **examples)
 
 
@@ -162,7 +174,7 @@ def per_example_rows(result: Result, texts: Split | None = None) -> list[dict[st
     """With `texts`, each row also has its source, its references and its novelty."""
     rows = result.to_rows()
     for row, example in zip(rows, texts.examples if texts else (), strict=bool(texts)):
-        shares = novelty([(row["summary"], example.text)]) or {}
+        shares = novelty([(row["summary"], example.text)], result.protocol.tokenizer) or {}
         row |= {"source": example.text, "references": list(example.references)}
         row |= {f"novelty.{n}": shares.get(n) for n in (1, 2, 3, 4)}
     return [{**row, "format": FORMAT} for row in rows]

@@ -1,53 +1,39 @@
 """Warnings about predictions that are scored as given, but probably not as their author meant."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from rocsumm.documents import Split
-from rocsumm.evaluation.boilerplate import boilerplate_warnings
-from rocsumm.inputs.markers import markers_in
+from rocsumm.extraction.markers import without_markers
 from rocsumm.inputs.predictions import Predictions
 from rocsumm.reporting.formatting import count, first_few, quote
-from rocsumm.stats.intervals import Floats
-from rocsumm.tasks.protocol import first_sentence
-from rocsumm.tokens import spaced, tokens
+from rocsumm.tasks.protocol import Protocol, first_sentence
 
 _EARLY_STOP = re.compile(
     r"(?:\b(?i:mr|mrs|ms|dr|prof|st|mt|jr|sr|sgt|capt|gen|sen|gov|rev|lt|vs|etc)|\b[A-HJ-Z])\.\s+\w"
     r"|\w\.[^\W_]"  # 3.5, p.m., shop.com
 )
-# Not compiled, since ASCII text never reaches them.
-_LETTER = r"[^\W\d_]"
-_LATIN = r"[A-Za-z\u00c0-\u024f\u1e00-\u1eff]"
-_LOOSE_ACCENT = r"[A-Za-z][\u0300-\u036f]"
 _STYLE_SAMPLE = 1000
-_WINDOW = 8
-_ADVICE = "Give each prediction its id, or check the order against `rocsumm data export`."
 
 
 def prediction_warnings(
-    predictions: Predictions, clipped: Sequence[str], split: Split, *, clipping: bool
+    predictions: Predictions, clipped: Sequence[str], split: Split, protocol: Protocol
 ) -> tuple[str, ...]:
-    texts = list(predictions.texts.values())
-    references = [text for example in split.examples for text in example.references]
+    at_any_stop = protocol.clip_words and protocol.clips_at_any_stop
     found = [
-        *_missing_or_empty(predictions, clipped),
-        _markers(texts, "prediction"),
-        _markers(references, "reference"),
-        *boilerplate_warnings(texts, split),
-        _early_stops(predictions, clipped) if clipping else "",
-        _other_scripts(texts, "prediction"),
-        _other_scripts(references, "reference"),
-        _loose_accents(texts),
+        *_missing_or_empty(predictions, clipped, protocol),
+        _same_text(predictions, split),
+        _marked_references(split),
+        _early_stops(predictions, clipped) if at_any_stop else "",
         _tokenisation(predictions, split),
-        _order(texts, split) if predictions.by_position else "",
     ]
     return tuple(filter(None, found))
 
 
-def _missing_or_empty(predictions: Predictions, clipped: Sequence[str]) -> Iterator[str]:
+def _missing_or_empty(
+    predictions: Predictions, clipped: Sequence[str], protocol: Protocol
+) -> Iterator[str]:
     if missing := predictions.missing:
         yield (
             f"{count(len(missing), 'missing prediction')} of {len(clipped):,} scored 0: "
@@ -57,7 +43,7 @@ def _missing_or_empty(predictions: Predictions, clipped: Sequence[str]) -> Itera
     empty = [
         quote(id)
         for id, text in zip(predictions.texts, clipped, strict=True)
-        if not spaced(text).strip() and id not in absent
+        if not protocol.tokenizer.spaced(text).strip() and id not in absent
     ]
     if empty:
         yield (
@@ -66,15 +52,22 @@ def _missing_or_empty(predictions: Predictions, clipped: Sequence[str]) -> Itera
         )
 
 
-def _markers(texts: Sequence[str], noun: str) -> str:
-    found = list(map(markers_in, texts))
-    kinds = sorted({marker for markers in found for marker in markers})
-    if not kinds:
-        return ""
+def _same_text(predictions: Predictions, split: Split) -> str:
+    """Such as the message of a request that failed."""
+    texts = predictions.texts
+    for text, times in Counter(filter(None, texts.values())).most_common(1):
+        different = {e.references for e in split.examples if texts[e.id] == text}
+        if len(different) >= min(5, max(2, len(texts) / 100)):
+            return f"{times:,} predictions of {len(texts):,} hold one same text: {quote(text, 80)}."
+    return ""
+
+
+def _marked_references(split: Split) -> str:
+    marked = sum(without_markers(text) != text for group in split.references for text in group)
     return (
-        f"Markers ({first_few(kinds, most=8)}) in {count(sum(map(bool, found)), noun)} "
-        "were scored as words. Remove them with --strip-markers."
-    )
+        f"Markers in {count(marked, 'reference')} were scored as words. Remove them with "
+        "--strip-markers."
+    ) * bool(marked)
 
 
 def _early_stops(predictions: Predictions, clipped: Sequence[str]) -> str:
@@ -89,31 +82,6 @@ def _early_stops(predictions: Predictions, clipped: Sequence[str]) -> str:
     return (
         f"{count(len(cuts), 'prediction')} cut at a full stop inside an abbreviation or a number: "
         f"one is scored as {quote(cuts[0], 160)}. The protocol stops at the first '.', '?' or '!'."
-    )
-
-
-def _other_scripts(texts: Sequence[str], noun: str) -> str:
-    def mostly_other(text: str) -> bool:
-        if 4 * len(text.encode("ascii", "ignore")) > 3 * len(text) and len(text) > 100:
-            return False  # spares long English texts the slower count
-        return 2 * len(re.findall(_LATIN, text)) < len(re.findall(_LETTER, text))
-
-    number = sum(mostly_other(text) for text in texts if not text.isascii())
-    if not number:
-        return ""
-    return (
-        f"{count(number, noun)} in mostly non-Latin script. ROUGE reads only a-z and 0-9, so it "
-        "ignores that text."
-    )
-
-
-def _loose_accents(texts: Sequence[str]) -> str:
-    number = sum(bool(re.search(_LOOSE_ACCENT, text)) for text in texts if not text.isascii())
-    if not number:
-        return ""
-    return (
-        f"{count(number, 'prediction')} with accents stored apart from their letters (Unicode "
-        "NFD), which ROUGE splits into other words. Normalise to NFC if the references are so."
     )
 
 
@@ -141,38 +109,3 @@ def _detached(text: str, mark: str) -> bool | None:
     """Whether a space usually stands before `mark`. None if the text has no such mark."""
     before = [text[found.start() - 1] for found in re.finditer(mark, text) if found.start()]
     return 2 * before.count(" ") > len(before) if before else None
-
-
-def _order(texts: Sequence[str], split: Split) -> str:
-    """Notice predictions without ids that have slipped against their documents."""
-    if len(texts) < 3:
-        return ""
-    predicted = [set(tokens(text)) for text in texts]
-    expected = [set(tokens(" ".join(example.references))) for example in split.examples]
-
-    def overlap(shift: int) -> Floats:
-        others = expected[shift:] + expected[:shift]
-        return np.array(
-            [len(a & b) / max(len(a), 1) for a, b in zip(predicted, others, strict=True)]
-        )
-
-    own, window = overlap(0), min(_WINDOW, len(texts) - 1)
-    neighbours = {shift: overlap(shift) for shift in (1, -1, 2, -2)}
-    for shift, other in neighbours.items():
-        # A lost line shifts only what follows it, so look for a stretch and not at the mean.
-        gains = np.lib.stride_tricks.sliding_window_view(other - own, window)
-        slipped = (gains > 0).all(axis=1) & (np.median(gains, axis=1) > 0.25)
-        if slipped.any():
-            return (
-                f"The predictions look shifted by {'a line' if abs(shift) == 1 else 'two lines'} "
-                f"from about line {slipped.argmax() + 1}: they match the document "
-                f"{'after' if shift > 0 else 'before'} their own. {_ADVICE}"
-            )
-    # Documents that are much alike all match well, so the mean is not enough.
-    wins, losses = (own > neighbours[1]).sum(), (own < neighbours[1]).sum()
-    if len(texts) >= 20 and 0 < own.mean() < 1.25 * neighbours[1].mean() and wins < 3 * losses:
-        return (
-            "The predictions match their own documents no better than any other, so they may be "
-            f"out of order, or for another split. {_ADVICE}"
-        )
-    return ""

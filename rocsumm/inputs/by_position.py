@@ -11,7 +11,7 @@ from rocsumm.inputs import limits
 from rocsumm.inputs.paths import leaves
 from rocsumm.inputs.records import Record, Schema, plain_id
 from rocsumm.reporting.formatting import count, quote
-from rocsumm.tokens import tokens
+from rocsumm.tokens import UNICODE
 
 _SAMPLE = 200
 
@@ -99,10 +99,10 @@ def _refuse_hidden_ids(texts: Sequence[str], schema: Schema) -> None:
 def _line_break(texts: Sequence[str], places: Sequence[str], split: Split) -> str:
     """Where the lines stop matching their own documents, and match earlier ones."""
     shifts = range(1, min(len(texts) - len(split.ids), 3) + 1)
-    lines = [set(tokens(text)) for text in texts[: len(split.ids) + 3]]
+    lines = [set(UNICODE.tokens(text)) for text in texts[: len(split.ids) + 3]]
     gains = []
     for row, example in enumerate(split.examples):
-        words = set(tokens(" ".join((example.text[:2000], *example.references))))
+        words = set(UNICODE.tokens(" ".join((example.text[:2000], *example.references))))
         own, *later = (
             len(lines[row + s] & words) / (len(lines[row + s]) + 1) for s in (0, *shifts)
         )

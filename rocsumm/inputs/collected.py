@@ -18,6 +18,7 @@ def examples(
 ) -> tuple[list[Example], str, list[str]]:
     """One reference for each writer of a document, with an account and warnings."""
     rows = turk.latest_downloads(files, "id")
+    ids = _whole_ids(rows)
     summaries = Summaries("reference", reading.strip_markers)
     stories: dict[str, str] = {}
     written: dict[str, dict[object, tuple[int, str]]] = {}
@@ -25,7 +26,7 @@ def examples(
     for row, size in zip(rows, _download_sizes(rows), strict=True):
         record = row.record
         with blame(row.file):
-            id = _document_id(record)
+            id = ids[_document_id(record), turk.input_text(record, "story")]
             text = summaries.text(turk.answer_text(record, "summary"), record.place, ANSWERS[0])
             if not id or not text:
                 raise InputError(f"{record.place}: Input.id or Answer.summary is empty or absent")
@@ -52,6 +53,18 @@ def examples(
         names, "writers' answers", total, f"for {count(len(found), 'document')} with ids"
     )
     return found, account, [warning] if changed else []
+
+
+def _whole_ids(rows: Sequence[turk.Answer]) -> dict[tuple[str, str], str]:
+    """A spreadsheet saves the id 007 as 7. For one text, those are one document."""
+    given = []
+    for row in rows:
+        with blame(row.file):
+            given.append((_document_id(row.record), turk.input_text(row.record, "story")))
+    longest = {
+        (id.lstrip("0"), text): id for id, text in sorted(given, key=lambda one: len(one[0]))
+    }
+    return {(id, text): longest[id.lstrip("0"), text] for id, text in given}
 
 
 def _document_id(record: Record) -> str:

@@ -32,7 +32,7 @@ def folder_records(folder: Path, schema: Schema) -> Iterator[Record]:
     for path, id in zip(files, ids, strict=True):
         with blame(path.name), open_unpacked(path) as stream:
             size += unpacked_size(stream)
-            file = TextFile(stream)
+            file = TextFile(stream, schema.encoding)
             if looks_like_json(file.head):
                 raise InputError("it is JSON, but each file in a folder must be one plain text")
             text = file.text()

@@ -63,7 +63,10 @@ def _records(source: object, schema: Schema, stack: ExitStack) -> Records:
         from rocsumm.inputs.arrow import arrow_records
 
         return Records("Arrow", arrow_records(stream))
-    return _text_records(TextFile(stream), schema)
+    file = TextFile(stream, schema.encoding)
+    records = _text_records(file, schema)
+    guessed = not file.encoding.startswith("utf")  # said, so that a wrong guess can be seen
+    return Records(f"{records.form} in {file.encoding}", records.rows) if guessed else records
 
 
 def _text_records(file: TextFile, schema: Schema) -> Records:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from rocsumm.extraction.markers import without_markers
 from rocsumm.inputs import limits
 from rocsumm.inputs.field_names import is_familiar, is_name
-from rocsumm.inputs.markers import without_tags
 from rocsumm.inputs.records import Schema
 from rocsumm.inputs.text import TextFile
 
@@ -40,7 +40,7 @@ class _Line:
         """Whether it has a delimiter that is not punctuation, as in `a, b` and `1,000`."""
         if self.delimiter == "\t":
             return sum(map(bool, self.cells)) > 1
-        mark, text = re.escape(self.delimiter), without_tags(self.text)  # as in <|im_end|>
+        mark, text = re.escape(self.delimiter), without_markers(self.text)  # as in <|im_end|>
         pattern = rf"(?<![\d ]){mark}[^\s\"'\u201d]|{mark}(?:[^\W\d]|\"\S)"
         return re.search(pattern, text) is not None
 

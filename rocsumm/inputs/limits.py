@@ -1,7 +1,7 @@
 """How large an input may be. Each limit is checked before the memory it guards is spent."""
 
 from rocsumm.errors import InputError
-from rocsumm.tokens import spaced
+from rocsumm.tokens import ASCII
 
 MAX_BYTES = 256 * 2**20
 MAX_LINE_BYTES = 2**20
@@ -53,7 +53,7 @@ def check_summary(text: str, place: str, what: str = "summary") -> None:
         return
     if len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
         limit = f"{MAX_WORDS:,} words"
-    elif len(spaced(text).split(maxsplit=MAX_TOKENS)) > MAX_TOKENS:
+    elif len(ASCII.spaced(text).split(maxsplit=MAX_TOKENS)) > MAX_TOKENS:
         limit = f"{MAX_TOKENS:,} tokens (runs of letters and digits)"
     elif len(text) > MAX_CHARACTERS:
         limit = f"{MAX_CHARACTERS:,} characters"

@@ -1,11 +1,14 @@
 """Read predictions: one summary for each document of a split."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from rocsumm.documents import Split
-from rocsumm.errors import InputError
+from rocsumm.errors import InputError, blame
+from rocsumm.extraction.answers import extract_answers
+from rocsumm.extraction.report import Extracted
+from rocsumm.inputs import limits
 from rocsumm.inputs.by_id import Origin, match_by_id
 from rocsumm.inputs.by_position import match_by_position
 from rocsumm.inputs.field_names import is_prose, suggests_prediction
@@ -39,6 +42,9 @@ class Predictions:
     """Whether the source had no ids, so that only its order ties it to the split."""
     account: str = ""
     """What was read, and how."""
+    raw: Mapping[str, str] | None = None
+    """The texts before their answers were extracted."""
+    extracted: Extracted = field(default_factory=Extracted)
 
 
 def read_predictions(
@@ -55,8 +61,9 @@ def read_predictions(
         id_names=(id_field,) if id_field else ID_NAMES,
         known_ids={id.lower() for id in split.ids},
         named=tuple(filter(None, (text_field, id_field))),
+        encoding=None if reading.stored else reading.encoding,
     )
-    summaries = Summaries("summary", reading.strip_markers)
+    summaries = Summaries("summary", reading.strip_markers and reading.as_given, reading.as_given)
 
     def with_texts(records: Iterable[Record]) -> Iterator[tuple[Record, str]]:
         for record in records:
@@ -87,12 +94,24 @@ def read_predictions(
             ids = schema.id_fields(first.fields)
             how = listed(ids) if ids else "id"
     name = source_name(source, "predictions")
-    return Predictions(
+    given = Predictions(
         texts={id: found.get(id, "") for id in split.ids},
         missing=tuple(id for id in split.ids if id not in found),
         by_position=by_position,
         account=summaries.account(name, opened.form, len(found), f"matched by {how}"),
     )
+    with blame(name):
+        return given if reading.as_given else _with_answers(given, split)
+
+
+def _with_answers(given: Predictions, split: Split) -> Predictions:
+    answers, found = [], extract_answers(list(given.texts.values()), split.examples)
+    for id, answer in zip(split.ids, found, strict=True):
+        limits.check_summary(answer.text, f"id {id!r}")
+        answers.append(answer)
+    texts = {id: answer.text for id, answer in zip(split.ids, answers, strict=True)}
+    extracted = Extracted.of(given.texts, answers)
+    return replace(given, texts=texts, raw=given.texts, extracted=extracted)
 
 
 def _summary_field(record: Record, schema: Schema, reading: Reading) -> str:

@@ -1,10 +1,12 @@
-"""The user's say in how files are read, and the account that they get of it."""
+"""The options for reading files, and the line that says what was read."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from rocsumm.extraction.markers import without_markers
+from rocsumm.extraction.reasoning import without_reasoning
 from rocsumm.inputs import limits
-from rocsumm.inputs.markers import markers_in, without_markers
 from rocsumm.inputs.records import listed
 from rocsumm.inputs.values import as_text
 from rocsumm.reporting.formatting import count
@@ -14,6 +16,9 @@ from rocsumm.reporting.formatting import count
 class Reading:
     allow_missing: bool = False
     strip_markers: bool = False
+    as_given: bool = False
+    """Whether to score predictions with their wrapping, their line breaks and their order."""
+    encoding: str | None = None
     text_field: str | None = None
     id_field: str | None = None
     reference_fields: tuple[str, ...] = ()
@@ -30,30 +35,29 @@ class Summaries:
 
     what: str
     strip_markers: bool
+    scored_whole: bool = True
+    """Otherwise its reasoning, which may be long, does not count against the limits."""
     fields: dict[str, None] = field(default_factory=dict)
     """Those that it took texts from, in order."""
-    _removed: int = 0
     _changed: int = 0
 
     def text(self, value: object, place: str, name: str = "") -> str:
         text = as_text(value, place, self.what)
         if name:
             self.fields[name] = None
-        if self.strip_markers and (markers := markers_in(text)):
-            self._removed += len(markers)
+        if self.strip_markers and (bare := without_markers(without_reasoning(text))) != text:
             self._changed += 1
-            text = without_markers(text)
-        limits.check_summary(text, place, self.what)  # of what is scored: reasoning may be long
+            text = re.sub(r"\n+", "\n", bare)
+        limits.check_summary(
+            text if self.scored_whole else without_reasoning(text), place, self.what
+        )
         return text
 
     def account(self, name: str, form: str, number: int, *more: str) -> str:
         """One line that says what was read."""
         plural = "summaries" if self.what == "summary" else ""
         texts = count(number, self.what, plural) + in_fields(self.fields)
-        removed = (
-            f" Removed {count(self._removed, 'marker')} from "
-            f"{count(self._changed, self.what, plural)}."
-        )
+        removed = f" Removed markers from {count(self._changed, self.what, plural)}."
         parts = ", ".join(filter(None, (texts, *more)))
         return f"Read {name} as {form}: {parts}.{removed if self.strip_markers else ''}"
 

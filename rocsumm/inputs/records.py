@@ -61,6 +61,8 @@ class Schema:
     """The ids that are expected, in lower case."""
     named: tuple[str, ...] = ()
     """The fields that the user named."""
+    encoding: str | None = None
+    """The text's, if the user named it."""
 
     @property
     def paths(self) -> tuple[str, ...]:

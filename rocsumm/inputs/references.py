@@ -1,7 +1,8 @@
 """Read a user's own references, to score data that is not ours by one of our protocols."""
 
+import itertools
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rocsumm.documents import Document, Example, Split
@@ -49,9 +50,8 @@ def read_references(source: object, *, task: str, reading: Reading) -> tuple[Spl
     """The split, and an account of each file. Records with no ids are numbered from 1."""
     text_names = (*(reading.reference_fields or REFERENCE_NAMES), *collected.ANSWERS)
     files = [_open(one, text_names, reading, "references") for one in _each_source(source)]
-    if all(matching(file.records[0].fields, collected.ANSWERS) for file in files):
-        named = [(file.name, file.records) for file in files]
-        examples, account, warnings = collected.examples(named, reading)
+    if answers := _collected(files, reading):
+        examples, account, warnings = answers
         return Split(task, "custom", tuple(examples), tuple(warnings)), [account]
     _check_named_fields(files, reading)
     read = [_rows(file, reading, with_references=True) for file in files]
@@ -60,8 +60,20 @@ def read_references(source: object, *, task: str, reading: Reading) -> tuple[Spl
         raise InputError(f"{empty.place}: a reference is empty, so nothing could match it")
     examples = [Example(Document(id, r.source), tuple(r.references)) for id, r in rows.items()]
     numbered = all(file.numbered for file in files)
-    split = Split(task, "custom", tuple(examples), tuple(_source_among(examples)), numbered)
-    return split, [account for _, account in read]
+    if not reading.reference_fields:
+        _refuse_source_among(examples)
+    return Split(task, "custom", tuple(examples), numbered=numbered), [
+        account for _, account in read
+    ]
+
+
+def _collected(
+    files: Sequence[_File], reading: Reading
+) -> tuple[list[Example], str, list[str]] | None:
+    """None unless every file is one that the writing page saved."""
+    if not all(matching(file.records[0].fields, collected.ANSWERS) for file in files):
+        return None
+    return collected.examples([(file.name, file.records) for file in files], reading)
 
 
 def read_documents(source: object, reading: Reading) -> tuple[list[Document], str]:
@@ -83,23 +95,44 @@ def read_corpus(
 ) -> dict[str, tuple[list[Example], str]]:
     """Each split's examples, and an account of its file. Every example has a source.
 
-    Rows with no ids are called `SPLIT-1` and so on. Those of the `unlabelled` splits need no
-    reference.
+    A split's files add up. Rows with no ids are called `SPLIT-1` and so on. Those of the
+    `unlabelled` splits need no reference.
     """
-    names = (*(reading.reference_fields or REFERENCE_NAMES), *SOURCE_NAMES)
+    names = (*(reading.reference_fields or REFERENCE_NAMES), *SOURCE_NAMES, *collected.ANSWERS)
     if reading.source_field:
         names += (reading.source_field,)
-    files = {split: _open(source, names, reading, "examples") for split, source in sources.items()}
-    _check_named_fields(list(files.values()), reading, *filter(None, [reading.id_field]))
+    files = {
+        split: [_open(one, names, reading, "examples") for one in _each_source(source)]
+        for split, source in sources.items()
+    }
+    every = [file for own in files.values() for file in own]
+    _check_named_fields(every, reading, *filter(None, [reading.id_field]))
     return {
-        split: _examples(split, file, reading, labelled=split not in unlabelled)
-        for split, file in files.items()
+        split: _added_up(split, own, reading, labelled=split not in unlabelled)
+        for split, own in files.items()
     }
 
 
-def _examples(
-    split: str, file: _File, reading: Reading, *, labelled: bool
+def _added_up(
+    split: str, files: Sequence[_File], reading: Reading, *, labelled: bool
 ) -> tuple[list[Example], str]:
+    if answers := _collected(files, reading):
+        examples, account, warnings = answers
+        return examples, " ".join([account, *warnings])
+    rows: dict[str, _Row] = {}
+    accounts, numbers = [], itertools.count(1)
+    for file in files:
+        own, account = _examples(file, reading, labelled=labelled)
+        accounts.append(account)
+        for id, row in own.items():
+            first = rows.setdefault(f"{split}-{next(numbers)}" if file.numbered else id, row)
+            _add_source(first, row.source, row.place)
+            first.references += [text for text in row.references if text not in first.references]
+    examples = [Example(Document(id, r.source), tuple(r.references)) for id, r in rows.items()]
+    return examples, "\n".join(accounts)
+
+
+def _examples(file: _File, reading: Reading, *, labelled: bool) -> tuple[dict[str, _Row], str]:
     if not labelled:  # a plain line is then a document, and not a summary
         file.records = [
             r if r.fields else replace(r, fields={"text": r.value}) for r in file.records
@@ -122,11 +155,7 @@ def _examples(
     for row in rows.values():
         if not row.source or (labelled and not row.references):
             raise InputError(f"{row.place}: the {'reference' if row.source else 'source'} is empty")
-    prefix = f"{split}-" if file.numbered else ""
-    examples = [
-        Example(Document(prefix + id, r.source), tuple(r.references)) for id, r in rows.items()
-    ]
-    return examples, account
+    return rows, account
 
 
 def _each_source(source: object) -> Sequence[object]:
@@ -139,7 +168,12 @@ def _each_source(source: object) -> Sequence[object]:
 def _open(source: object, text_names: tuple[str, ...], reading: Reading, what: str) -> _File:
     named = tuple(filter(None, (reading.id_field, reading.source_field, *reading.reference_fields)))
     usual = (*ID_NAMES, "Input.id")
-    schema = Schema(text_names, (*filter(None, [reading.id_field]), *usual), named=named)
+    schema = Schema(
+        text_names,
+        (*filter(None, [reading.id_field]), *usual),
+        named=named,
+        encoding=reading.encoding,
+    )
     with open_records(source, schema, what) as opened:
         records = list(opened)
         while records and records[-1].key is None and records[-1].value == "":  # blank last lines
@@ -224,16 +258,16 @@ def _joined(files: Sequence[_File], parts: Sequence[dict[str, _Row]]) -> dict[st
     return joined
 
 
-def _source_among(examples: Iterable[Example]) -> Iterator[str]:
-    """A warning if the documents have no sources, and one of their references looks like one."""
-    lengths = [[len(text.split()) for text in e.references] for e in examples if not e.text]
+def _refuse_source_among(examples: Iterable[Example]) -> None:
+    """If the documents have no sources, and one of their references looks like one."""
+    lengths = [[len(text) for text in e.references] for e in examples if not e.text]
     if len(lengths) < 2 or len({len(row) for row in lengths}) > 1 or len(lengths[0]) < 2:
         return
     totals = [sum(column) for column in zip(*lengths, strict=True)]
     place, (second, most) = totals.index(max(totals)), sorted(totals)[-2:]
     if most >= 2 * second and sum(row[place] == max(row) for row in lengths) >= 0.9 * len(lengths):
-        yield (
-            f"Reference {place + 1} of each document is {most / second:.1f} times as long as the "
-            "next longest. It looks like the source, and is averaged in as a reference. Tell them "
-            "apart with --reference-field and --source-field; in a list, 0 is the first item."
+        raise InputError(
+            f"reference {place + 1} of each document is {most / second:.1f} times as long as the "
+            "next longest, so it looks like the source. Name the references with "
+            f"--reference-field, and the source with --source-field; in a list, it is {place}"
         )

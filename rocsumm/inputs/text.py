@@ -1,32 +1,32 @@
 """A stream of bytes as lines of text."""
 
 import codecs
-import math
 import os
 import re
 from collections.abc import Iterator
 from typing import IO
 
-from charset_normalizer import CharsetMatch, from_bytes
+import chardet
 
 from rocsumm.errors import InputError
 from rocsumm.inputs import limits
 from rocsumm.inputs.unpacking import CHUNK, open_unpacked
 
-_NARROW = ["utf_8", "cp1252"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()
+# What Windows saves in. Each further candidate makes the detector miss more of these.
+_CODE_PAGES = (
+    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp932 cp949 gb18030 big5hkscs".split()
+)
 _SAMPLE = 16 * CHUNK
-# What UTF-8 looks like in Windows-1252, which accepts nearly any bytes.
-_GARBLED = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2\xef][\x80-\xbf]{2}")
 
 
 class TextFile:
-    """Unicode or Windows-1252 text that can be read more than once, a piece at a time."""
+    """Text that can be read more than once, a piece at a time."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes], encoding: str | None = None) -> None:
         self._stream = stream
         stream.seek(0)
-        self._encoding = _encoding(stream.read(_SAMPLE))
+        self.encoding = _checked(encoding) if encoding else _detected(stream.read(_SAMPLE))
         self.head = next(self.chunks(), "").lstrip("\ufeff")
         # A lone carriage return belongs to the summary, unless the file has no other line ends.
         body = self.head.strip()
@@ -36,7 +36,7 @@ class TextFile:
         self._stream.seek(0)
         line, blocks = 1, iter(lambda: self._stream.read(CHUNK), b"")
         try:
-            for chunk in codecs.iterdecode(blocks, self._encoding):
+            for chunk in codecs.iterdecode(blocks, self.encoding):
                 if "\0" in chunk:
                     raise _not_text(line + chunk.count("\n", 0, chunk.index("\0")))
                 line += chunk.count("\n")
@@ -75,29 +75,31 @@ def read_paragraphs(path: str | os.PathLike[str]) -> list[str]:
     return [part.strip() for part in re.split(r"\n\s*\n", read_text(path)) if part.strip()]
 
 
-def _encoding(sample: bytes) -> str:
-    end = len(sample)
-    while len(sample) == _SAMPLE and end and sample[end - 1] > 127:  # not inside a character
-        end -= 4
-    wide = b"\0" in sample or sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    allowed = ["utf_8", *_WIDE] if wide else _NARROW
-    # With no threshold: a model's output may well look like noise.
-    readings = from_bytes(sample[:end], cp_isolation=allowed, threshold=math.inf)
-    best = max(readings, key=_likelihood, default=None)
-    if best is None or (best.encoding == "cp1252" and _GARBLED.search(sample)):
-        return "utf_8"  # so that reading stops at the first wrong byte
-    return best.encoding
+def _detected(sample: bytes) -> str:
+    found = chardet.detect(
+        sample, max_bytes=_SAMPLE, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+    )["encoding"]
+    # It finds a code page for any bytes, also for UTF-8 that is damaged or joined to other text.
+    damaged = found in _CODE_PAGES and _is_mostly_utf8(sample)
+    # It takes terminal colours for binary. Read as UTF-8, a file stops at its first wrong byte.
+    return "utf-8" if damaged or found in (None, "ascii") else str(found)
 
 
-def _likelihood(reading: CharsetMatch) -> tuple[bool, float, bool]:
-    """The library's ranking expects prose, and misreads some short or odd UTF-8 files."""
-    text = str(reading)
-    spacing = (text.count(" ") + text.count("\n")) / max(len(text), 1)
-    return reading.bom, spacing, reading.encoding == "utf_8"
+def _is_mostly_utf8(sample: bytes) -> bool:
+    plain, valid = (len(sample.decode(name, "ignore").encode()) for name in ("ascii", "utf-8"))
+    return valid - plain > 2 * (len(sample) - valid)
+
+
+def _checked(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+        return codecs.lookup(encoding).name
+    except (LookupError, ValueError):
+        raise InputError(f"no encoding {encoding!r:.50}; write one such as cp1251") from None
 
 
 def _not_text(line: int) -> InputError:
     return InputError(
         f"line {line} holds bytes that are not text; the file is damaged, binary or in mixed "
-        "encodings. Save it as UTF-8"
+        "encodings. Save it as UTF-8, or name its own with --encoding"
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rocsumm.api import load_dataset
+from rocsumm.extraction.answers import extract_answer
 from rocsumm.metrics.length import word_count
 from rocsumm.metrics.rouge import Rouge
 from rocsumm.tasks.protocol import ONE_SENTENCE
@@ -27,8 +28,11 @@ def splits(*, task: str, names: Sequence[str], **metadata: Any) -> Any:
 
 def scores(document: Mapping[str, Any], responses: Sequence[str]) -> dict[str, float]:
     """One story's percentages. Their means are the figures of `rocsumm evaluate`."""
-    protocol, (text,) = ONE_SENTENCE, responses
-    found = Rouge(protocol.variants).score(
+    protocol, (raw,) = ONE_SENTENCE, responses
+    text = extract_answer(raw.strip(), document.get("text", ""), document["references"]).text
+    found = Rouge.of(protocol).score(
         predictions=[protocol.clip(text)], references=[document["references"]]
     )
-    return {metric: float(found[metric][0]) for metric in _SHOWN} | {"words": word_count(text)}
+    return {metric: float(found[metric][0]) for metric in _SHOWN} | {
+        "words": word_count(text, protocol)
+    }

@@ -31,6 +31,7 @@ class ComputeMetrics:
         data_dir: DataDir = None,
         convention: str = "rouge-score",
         strip_markers: bool = False,
+        as_given: bool = False,
     ) -> None:
         whole = Benchmark.open(
             task=task,
@@ -38,6 +39,7 @@ class ComputeMetrics:
             data_dir=data_dir,
             convention=convention,
             strip_markers=strip_markers,
+            as_given=as_given,
         )
         self._benchmark = whole if ids is None else whole.only(list(ids))
         self._tokenizer = tokenizer

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from rocsumm.tokens import tokens
+from rocsumm.tokens import Tokenizer
 
 _NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -41,9 +41,11 @@ def name_lexicon(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(word for word, times in capitalised.items() if times > written[word])
 
 
-def failures(pairs: Sequence[tuple[str, str]], names: frozenset[str]) -> Failures:
+def failures(
+    pairs: Sequence[tuple[str, str]], names: frozenset[str], tokenizer: Tokenizer
+) -> Failures:
     """From (summary, source) pairs, and the corpus's `name_lexicon`."""
-    repeats = 100 * fmean(repeats_trigram(summary) for summary, _ in pairs)
+    repeats = 100 * fmean(repeats_trigram(tokenizer.tokens(summary)) for summary, _ in pairs)
     sourced = [(summary, source) for summary, source in pairs if source]
     if not sourced:
         return Failures(repeats, None, None, None)
@@ -55,8 +57,7 @@ def failures(pairs: Sequence[tuple[str, str]], names: frozenset[str]) -> Failure
     return Failures(repeats, 100 * fmean(numbers), 100 * fmean(invented), either)
 
 
-def repeats_trigram(summary: str) -> bool:
-    words = tokens(summary)
+def repeats_trigram(words: Sequence[str]) -> bool:
     trigrams = list(zip(words, words[1:], words[2:], strict=False))
     return len(set(trigrams)) < len(trigrams)
 

@@ -1,35 +1,46 @@
-"""Length as the SummAE paper counts it, on unclipped text."""
+"""Length: in English as the SummAE paper counts it, and otherwise in tokens and sentences."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from rocsumm.metrics.metric import Metric, Scores
+from rocsumm.sentences import RULES, rejoined
 from rocsumm.stats.intervals import Floats
+from rocsumm.tasks.protocol import FULL_LENGTH, Protocol
+from rocsumm.tokens import ASCII
 
 WORD = re.compile(r"\w+")
 _WORD_OR_SPACE = bytes(ord("w" if WORD.match(chr(byte)) else " ") for byte in range(256))
 
 
-def word_count(text: str) -> int:
+def word_count(text: str, protocol: Protocol) -> int:
+    if protocol.tokenizer != ASCII:
+        return len(protocol.tokenizer.tokens(text))
     if text.isascii():  # the same count, many times as fast
         return (b" " + text.encode().translate(_WORD_OR_SPACE)).count(b" w")
     return len(WORD.findall(text))
 
 
-def sentence_count(text: str) -> int:
+def sentence_count(text: str, protocol: Protocol) -> int:
+    if protocol.splitter != RULES:
+        return len(protocol.splitter.split(rejoined(text)))
     return text.count(".") + text.count("?") + text.count("!")
 
 
-def lengths_of(texts: Sequence[str]) -> Floats:
+def lengths_of(texts: Sequence[str], protocol: Protocol) -> Floats:
     """(text, words and sentences)"""
-    return np.array([(word_count(text), sentence_count(text)) for text in texts], np.float64)
+    counts = [(word_count(text, protocol), sentence_count(text, protocol)) for text in texts]
+    return np.array(counts, np.float64)
 
 
+@dataclass(frozen=True)
 class Length(Metric):
     """The length of the scored text, for intervals and paired tests on it."""
 
+    protocol: Protocol = FULL_LENGTH
     name = "length"
     columns = ("words", "sentences")
     higher_is_better = None
@@ -38,5 +49,8 @@ class Length(Metric):
     def label(self, column: str) -> str:
         return f"{column.capitalize()} scored"
 
+    def for_protocol(self, protocol: Protocol) -> Metric:
+        return Length(protocol)
+
     def score(self, *, predictions: Sequence[str], **texts: object) -> Scores:
-        return dict(zip(self.columns, lengths_of(predictions).T, strict=True))
+        return dict(zip(self.columns, lengths_of(predictions, self.protocol).T, strict=True))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rocsumm.errors import InputError
 from rocsumm.reporting.formatting import quote
 from rocsumm.stats.intervals import Floats
+from rocsumm.tasks.protocol import Protocol
 
 Scores = Mapping[str, Floats]
 """For each column, one number for each document."""
@@ -63,6 +64,10 @@ class Metric(ABC):
         sources: Sequence[str],
     ) -> Mapping[str, ArrayLike]:
         """For each column, one number for each document. The predictions are already clipped."""
+
+    def for_protocol(self, protocol: Protocol) -> "Metric":
+        """The metric to use with this protocol's tokenizer, splitter and language."""
+        return self
 
     def calibrated(self, references: Sequence[Sequence[str]]) -> "Metric":
         """The metric to use on any part of the split that has these references."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from rocsumm.tokens import spaced
+from rocsumm.tokens import Tokenizer
 
 MAX_N = 10
 _STRIDE = 40  # tokens compared with the source at once
@@ -13,22 +13,22 @@ _RISING = [min(length, MAX_N) for length in range(MAX_N + _STRIDE + 1)]
 Novelty = dict[int, float | None]
 
 
-def novelty(pairs: Iterable[tuple[str, str]]) -> Novelty | None:
+def novelty(pairs: Iterable[tuple[str, str]], tokenizer: Tokenizer) -> Novelty | None:
     """Percentages for n = 1 to 10, pooled over (summary, source) pairs.
 
     An n with no n-grams has None. With no sources at all, the whole result is None.
     """
-    return _pooled(copied_lengths(text, searchable(source)) for text, source in pairs if source)
+    return _pooled(copied_lengths(text, source, tokenizer) for text, source in pairs if source)
 
 
 def novelty_and_clipped(
-    texts: Sequence[str], clipped: Sequence[str], sources: Sequence[str]
+    texts: Sequence[str], clipped: Sequence[str], sources: Sequence[str], tokenizer: Tokenizer
 ) -> tuple[Novelty | None, Novelty | None]:
     """Of whole texts and of their clipped parts, in one search, since a clip is a text's start."""
     rows = [row for row, source in enumerate(sources) if source]
-    lengths = [copied_lengths(texts[row], searchable(sources[row])) for row in rows]
+    lengths = [copied_lengths(texts[row], sources[row], tokenizer) for row in rows]
     starts = (
-        own if clipped[row] == texts[row] else own[: len(spaced(clipped[row]).split())]
+        own if clipped[row] == texts[row] else own[: len(tokenizer.tokens(clipped[row]))]
         for row, own in zip(rows, lengths, strict=True)
     )
     return _pooled(lengths), _pooled(starts)
@@ -55,24 +55,24 @@ def novelty_json(shares: Novelty | None) -> dict[str, float | None] | None:
     return None if shares is None else {str(n): share for n, share in shares.items()}
 
 
-def searchable(text: str) -> bytes:
+def searchable(text: str, tokenizer: Tokenizer) -> bytes:
     """The text's tokens with one space around each, so that a run of them is a substring."""
     if len(text) < 1000:  # where numpy's overhead is the larger cost
-        return b" ".join([b"", *spaced(text).split(), b""])
-    characters = np.frombuffer(b" " + spaced(text) + b" ", np.uint8)
+        return b" ".join([b"", *tokenizer.spaced(text).split(), b""])
+    characters = np.frombuffer(b" " + tokenizer.spaced(text) + b" ", np.uint8)
     keep = characters != 32
     keep[1:] |= keep[:-1]
     keep[0] = True
     return bytes(characters[keep].data)
 
 
-def copied_lengths(summary: str, source: bytes) -> list[int]:
-    """For each token, the longest run ending in it that `source` has too, up to MAX_N.
+def copied_lengths(summary: str, document: str, tokenizer: Tokenizer) -> list[int]:
+    """For each token, the longest run ending in it that `document` has too, up to MAX_N.
 
     An n-gram is copied exactly when the run at its last token is n or longer, so this one pass
     serves every n. It searches only where the summary stops following the source.
     """
-    words = spaced(summary).split()
+    words, source = tokenizer.spaced(summary).split(), searchable(document, tokenizer)
     lengths: list[int] = []
     length = 0
     while (index := len(lengths)) < len(words):

@@ -43,7 +43,9 @@ def choose_metrics(wanted: Iterable[object], protocol: Protocol) -> tuple[list[M
             raise InputError(f"two metrics are called {metric.name}; give one another `name`")
         own = list(describe(metric))
         columns += find_columns(name, own) if "." in name else own
-    return list(metrics.values()), list(dict.fromkeys(columns))
+    return [metric.for_protocol(protocol) for metric in metrics.values()], list(
+        dict.fromkeys(columns)
+    )
 
 
 def metric_names() -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain
@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocsumm.errors import InputError
+from rocsumm.inputs.limits import MAX_TOKENS
 from rocsumm.metrics.metric import Metric, Scores
-from rocsumm.metrics.rouge155 import stemmed
+from rocsumm.metrics.rouge155 import perl_stemmer
 from rocsumm.reporting.formatting import quote
-from rocsumm.sentences import SPLITTER, one_sentence_per_line
+from rocsumm.sentences import RULES, Splitter, rejoined
 from rocsumm.stats.intervals import Floats
-from rocsumm.tasks.protocol import MEASURES
+from rocsumm.tasks.protocol import MEASURES, Protocol
+from rocsumm.tokens import ASCII, Tokenizer
 
 ENGINES = ("fast", "reference")
 MEASURE_LABELS = {"precision": "precision", "recall": "recall", "f1": "F1"}
@@ -58,7 +60,16 @@ class Rouge(Metric):
     stemmer: str = "porter"
     reference_rule: str = "mean"
     engine: str = "fast"
+    tokenizer: Tokenizer = ASCII
+    splitter: Splitter = RULES
+    keeps_lines: bool = False
+    """Whether a prediction's line breaks are its sentence borders, as a reference's are."""
     name = "rouge"
+
+    @classmethod
+    def of(cls, protocol: Protocol, engine: str = "fast", keeps_lines: bool = False) -> "Rouge":
+        rules = protocol.variants, protocol.stemmer, protocol.reference_rule
+        return cls(*rules, engine, protocol.tokenizer, protocol.splitter, keeps_lines)
 
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
@@ -71,8 +82,9 @@ class Rouge(Metric):
     @property
     def signature(self) -> str:
         """The engine stays out of it, since it changes no score."""
-        splitter = SPLITTER if "rougeLsum" in self.variants else "none"
-        return f"stem:{self.stemmer}|refs:{self.reference_rule}|splitter:{splitter}"
+        splitter = self.splitter.name if "rougeLsum" in self.variants else "none"
+        tokenizer = "" if self.tokenizer == ASCII else f"|tokenizer:{self.tokenizer.name}"
+        return f"stem:{self.stemmer}|refs:{self.reference_rule}|splitter:{splitter}{tokenizer}"
 
     def score(
         self,
@@ -123,12 +135,13 @@ class Rouge(Metric):
         if len(predictions) != len(references):
             raise ValueError(f"{len(predictions)} predictions for {len(references)} references")
         if "rougeLsum" in self.variants:
-            predictions = [one_sentence_per_line(text) for text in predictions]
-            references = [one_sentence_per_line(text) for text in references]
-        if self.stemmer == "rouge155":
-            predictions, references = [*map(stemmed, predictions)], [*map(stemmed, references)]
+            lines = predictions if self.keeps_lines else map(rejoined, predictions)
+            predictions = list(map(self.splitter.one_per_line, lines))
+            references = list(map(self.splitter.one_per_line, references))
+        if not self._engine_tokenizes:
+            predictions, references = self.stemmed(predictions), self.stemmed(references)
         build = _fast if self._is_fast else _reference
-        engine = build(list(self.variants), self.stemmer == "porter")
+        engine = build(list(self.variants), self._engine_tokenizes and self.stemmer == "porter")
         return lambda: self._columns_of(engine(references, predictions))
 
     def _columns_of(self, scores: Sequence[Any]) -> Scores:
@@ -136,11 +149,41 @@ class Rouge(Metric):
         table = 100 * np.fromiter(values, np.float64).reshape(len(scores), len(self.columns))
         return dict(zip(self.columns, table.T, strict=True))
 
-    def porter_stemmed(self, texts: Sequence[str]) -> list[str]:
-        """Texts that score the same with no stemmer. Worth it for those scored many times."""
+    def stemmed(self, texts: Sequence[str]) -> list[str]:
+        """Texts that score the same with the `ascii` tokenizer and no stemmer, line by line."""
+        return ["\n".join(" ".join(line) for line in self._lines(text)) for text in texts]
+
+    def _lines(self, text: str) -> list[list[str]]:
+        lines = [list(map(self.stem, self.tokenizer.tokens(line))) for line in text.split("\n")]
+        if self.tokenizer != ASCII and sum(map(len, lines)) > MAX_TOKENS:
+            raise InputError(
+                f"{quote(text)} is over the limit of {MAX_TOKENS:,} tokens, by the tokenizer "
+                f"{self.tokenizer.name}"
+            )
+        return lines
+
+    @cached_property
+    def stem(self) -> Callable[[str], str]:
+        """From a token to its stem, spelled in `[a-z0-9]`, since the engines read no more."""
+        stemmer, hexed = self._stemmer(), self.tokenizer != ASCII or "snowball" in self.stemmer
+        if hexed:
+            return cache(lambda token: stemmer(token).encode("utf-8", "replace").hex())
+        return cache(stemmer)
+
+    def _stemmer(self) -> Callable[[str], str]:
+        if self.stemmer == "none":
+            return str
+        if code := self.stemmer.partition("snowball-")[2]:
+            snowball = import_module("Stemmer").Stemmer(code)
+            return lambda token: snowball.stemWord(token) or token
         package = "rouge_score_rs" if self._is_fast else "rouge_score"
-        tokenizer = import_module(f"{package}.tokenizers").DefaultTokenizer(use_stemmer=True)
-        return [" ".join(tokenizer.tokenize(text)) for text in texts]
+        porter = import_module(f"{package}.tokenizers").DefaultTokenizer(use_stemmer=True).tokenize
+        english = perl_stemmer() if self.stemmer == "rouge155" else lambda word: porter(word)[0]
+        return lambda token: english(token) if token.isascii() and token.isalnum() else token
+
+    @property
+    def _engine_tokenizes(self) -> bool:
+        return self.tokenizer == ASCII and self.stemmer in ("porter", "none")
 
     @cached_property
     def _is_fast(self) -> bool:

@@ -1,24 +1,17 @@
 """The stemming of the Perl scorer, ROUGE-1.5.5, which papers used before rouge-score."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from rocsumm.errors import MissingExtra
-from rocsumm.tokens import tokens
 
 _LISTS = ("adj.exc", "adv.exc", "noun.exc", "verb.exc")  # later entries win
 
 
-def stemmed(text: str) -> str:
-    """The text's tokens as base forms, line by line, ready to be scored without a stemmer."""
-    stem = _stemmer()
-    return "\n".join(" ".join(map(stem, tokens(line))) for line in text.split("\n"))
-
-
 @cache
-def _stemmer() -> Callable[[str], str]:
+def perl_stemmer() -> Callable[[str], str]:
     spec = find_spec("rouge_metric")  # only for WordNet's lists, which its wheel ships
     if spec is None or spec.origin is None:
         raise MissingExtra("the rouge155 convention", "rouge155")
@@ -29,7 +22,6 @@ def _stemmer() -> Callable[[str], str]:
     irregular = {words[0]: words[1] for words in lines if len(words) > 1}
     porter = PorterStemmer(PorterStemmer.MARTIN_EXTENSIONS)
 
-    @lru_cache(maxsize=2**18)
     def stem(token: str) -> str:
         return token if len(token) <= 3 else irregular.get(token) or str(porter.stem(token))
 

@@ -22,8 +22,10 @@ Rows = Sequence[Mapping[str, str]]
 BATCH = "batch.csv"
 _PAGE_MARK = re.compile(rb'<script type="application/json" id="study">|<crowd-form ')
 
-# What a spreadsheet would run, what the site reads as a placeholder, and what it may refuse.
-_AS_ENTITY = re.compile(r"^[=+@-]|[$\t\n]|[^\x00-\x7f]")
+_NUMBER_LIKE = r"^(?!(?:0|[1-9]\d{0,10})$)\d(?=[\d.,/:eE+-]*$)"
+# What a spreadsheet would run or make another number of, what the site reads as a placeholder,
+# and what it may refuse.
+_AS_ENTITY = re.compile(rf"^[=+@-]|{_NUMBER_LIKE}|[$\t\n]|[^\x00-\x7f]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 PAPER_DOCUMENTS = 100
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocsumm.errors import InputError
+from rocsumm.extraction.answers import extract_answer
 from rocsumm.inputs.rated import RatedSummary
 from rocsumm.metrics.copying import Copying
 from rocsumm.metrics.metric import Metric, Scores, checked_scores, describe
@@ -94,10 +95,10 @@ def meta_evaluate(
             "none. Give it in the field `source`"
         )
     if not sourceless and Copying.name not in (metric.name for metric in added):
-        added.append(Copying())
+        added.append(Copying(protocol.tokenizer))
         asked += describe(Copying())
 
-    rouge = Rouge(protocol.variants, protocol.stemmer, protocol.reference_rule, engine)
+    rouge = Rouge.of(protocol, engine)
     warnings, texts = [], _texts(rated, protocol)
     scores: dict[str, Floats] = {}
     signatures, labels = {}, {column: label(column) for column in rouge.columns}
@@ -131,7 +132,8 @@ def meta_evaluate(
 def _texts(
     rated: Sequence[RatedSummary], protocol: Protocol
 ) -> tuple[list[str], list[tuple[str, ...]], list[str]]:
-    clipped = [protocol.clip(row.summary) for row in rated]
+    answers = (extract_answer(row.summary, row.source, row.references) for row in rated)
+    clipped = [protocol.clip(answer.text) for answer in answers]
     return clipped, [row.references for row in rated], [row.source for row in rated]
 
 

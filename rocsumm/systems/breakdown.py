@@ -14,8 +14,8 @@ from rocsumm.metrics.novelty import novelty
 from rocsumm.reporting.formatting import quote
 from rocsumm.systems.published import Cited
 from rocsumm.systems.system import System
-from rocsumm.systems.table import Panel, PaperTable
-from rocsumm.tasks import Task
+from rocsumm.systems.table import Panel, PaperTable, reading_notes
+from rocsumm.tasks import Protocol, Task
 
 BREAKDOWNS = ("budget", "length", "novelty")
 _QUARTILES = {
@@ -106,8 +106,8 @@ class Quartile(NamedTuple):
 def quartiles(benchmark: Benchmark, of: str) -> list[Quartile]:
     """Equal values stay together, so the parts may be uneven, or fewer than four."""
     benchmark.require_sources(f"--by {of}")
-    measure = _reference_novelty if of == "novelty" else lambda example: word_count(example.text)
-    values = np.array([measure(example) for example in benchmark.split.examples], np.float64)
+    measure = _reference_novelty if of == "novelty" else _source_words
+    values = np.array([measure(e, benchmark.protocol) for e in benchmark.split.examples], float)
     places = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
     groups = (np.flatnonzero(places == place) for place in np.unique(places))
     return [Quartile(values[rows].min(), values[rows].max(), rows.tolist()) for rows in groups]
@@ -167,8 +167,13 @@ def _cells(table: PaperTable, system: System) -> Iterator[dict[str, object]]:
                 }
 
 
-def _reference_novelty(example: Example) -> float:
-    shares = novelty((text, example.text) for text in example.references) or {}
+def _source_words(example: Example, protocol: Protocol) -> float:
+    return word_count(example.text, protocol)
+
+
+def _reference_novelty(example: Example, protocol: Protocol) -> float:
+    pairs = ((text, example.text) for text in example.references)
+    shares = novelty(pairs, protocol.tokenizer) or {}
     # A reference of one word has no 2-gram.
     return next((share for n in (2, 1) if (share := shares.get(n)) is not None), 0.0)
 
@@ -198,7 +203,7 @@ def _caption(systems: Mapping[str, System], metrics: Sequence[str], across: str)
 
 def data_warnings(systems: Mapping[str, System], benchmark: Benchmark) -> list[str]:
     """What must go wherever the table goes."""
-    warnings = list(benchmark.split.warnings)
+    warnings = [*benchmark.split.warnings, *reading_notes(systems, benchmark.split.warnings)]
     if partial := dict.fromkeys(system.name for system in systems.values() if system.partial):
         warnings.append(f"Trained on a partial copy of the corpus: {', '.join(partial)}.")
     flagged = (

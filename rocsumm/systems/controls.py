@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rocsumm.documents import Document
 from rocsumm.metrics.length import WORD
-from rocsumm.tokens import tokens
+from rocsumm.tokens import ASCII
 
 # The most frequent function words in the validation split's references.
 FUNCTION_WORDS = "a and to the was his her of for he in on had she it after but i with"
@@ -35,7 +35,7 @@ def common_words(story: Document) -> str:
 
 def distinct_words(story: Document) -> str:
     text = " ".join((*story.sentences[:1], *_from_both_ends(story.sentences[1:])))
-    return " ".join(list(dict.fromkeys(tokens(text)))[:20])
+    return " ".join(list(dict.fromkeys(ASCII.tokens(text)))[:20])
 
 
 def hyphenated_story(story: Document) -> str:

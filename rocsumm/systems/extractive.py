@@ -11,7 +11,7 @@ from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.metrics.rouge import Rouge
 from rocsumm.stats.intervals import Floats
 from rocsumm.tasks.protocol import Protocol
-from rocsumm.tokens import tokens
+from rocsumm.tokens import ASCII, Tokenizer
 
 _DOCUMENTS_AT_ONCE = 500
 _DAMPING = 0.85
@@ -31,12 +31,13 @@ def textrank(benchmark: Benchmark) -> list[str]:
     size, summaries = 1 if benchmark.protocol.clip_words else 3, []
     for example in benchmark.split.examples:
         # Rounded, so that equal sentences tie on every processor, and the earlier is taken.
-        order = np.argsort(-centrality(example.sentences).round(9), kind="stable")
+        ranks = centrality(example.sentences, benchmark.protocol.tokenizer)
+        order = np.argsort(-ranks.round(9), kind="stable")
         summaries.append(_joined(example.sentences, order[:size].tolist()))
     return summaries
 
 
-def centrality(sentences: Sequence[str]) -> Floats:
+def centrality(sentences: Sequence[str], tokenizer: Tokenizer = ASCII) -> Floats:
     """PageRank over the cosines of the sentences' tf-idf vectors (Mihalcea and Tarau, 2004).
 
     The idf is over the document's own sentences, so no summary depends on the rest of a split.
@@ -45,7 +46,7 @@ def centrality(sentences: Sequence[str]) -> Floats:
     counts = Counter(
         (row, numbers.setdefault(word, len(numbers)))
         for row, text in enumerate(sentences)
-        for word in tokens(text)
+        for word in tokenizer.tokens(text)
     )
     if not counts:
         return np.ones(size)
@@ -70,12 +71,11 @@ def centrality(sentences: Sequence[str]) -> Floats:
 
 def oracle(benchmark: Benchmark) -> list[str]:
     """The extract that scores best against the references."""
-    examples, protocol = benchmark.split.examples, benchmark.task.protocol
     # One oracle, whatever convention it is then scored by.
+    examples, protocol = benchmark.split.examples, benchmark.protocol.by_convention("rouge-score")
     rouge = replace(benchmark, protocol=protocol).rouge
     if protocol.clip_words:
         return _best_sentences(examples, protocol, rouge)
-    rouge = replace(rouge, variants=("rouge1", "rouge2"), stemmer="none")
     starts = range(0, len(examples), _DOCUMENTS_AT_ONCE)
     return [
         text for at in starts for text in _greedy(examples[at : at + _DOCUMENTS_AT_ONCE], rouge)
@@ -95,8 +95,9 @@ def _best_sentences(examples: Sequence[Example], protocol: Protocol, rouge: Roug
 
 def _greedy(examples: Sequence[Example], rouge: Rouge) -> list[str]:
     """Add the sentence that most raises ROUGE-1 F1 + ROUGE-2 F1, until none raises it."""
-    stems = [rouge.porter_stemmed(example.sentences) for example in examples]
-    references = [rouge.porter_stemmed(example.references) for example in examples]
+    stems = [rouge.stemmed(example.sentences) for example in examples]
+    references = [rouge.stemmed(example.references) for example in examples]
+    rouge = Rouge(("rouge1", "rouge2"), "none", engine=rouge.engine)
     chosen: list[list[int]] = [[] for _ in examples]
     best = [0.0] * len(examples)
     growing = list(range(len(examples)))

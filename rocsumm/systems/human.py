@@ -50,7 +50,7 @@ def human_result(benchmark: Benchmark, best_from: int | None) -> tuple[Result, P
         summaries = [[text] for [(_, text)] in pairs]
     length = np.mean if best_from is None else np.max
     sourced = [(t, e.text) for e, own in zip(split.examples, summaries, strict=True) for t in own]
-    clipped_novelty = novelty((protocol.clip(text), source) for text, source in sourced)
+    clipped_novelty = novelty(((protocol.clip(t), s) for t, s in sourced), protocol.tokenizer)
     result = Result(
         task=split.task,
         split=split.name,
@@ -62,8 +62,10 @@ def human_result(benchmark: Benchmark, best_from: int | None) -> tuple[Result, P
         values=np.array([group.mean(axis=0) for group in values]),
         columns=tuple(scores),
         added=paired.added_columns,
-        lengths=np.array([length(lengths_of(group), axis=0) for group in split.references]),
-        novelty=novelty(sourced),
+        lengths=np.array(
+            [length(lengths_of(group, protocol), axis=0) for group in split.references]
+        ),
+        novelty=novelty(sourced, protocol.tokenizer),
         clipped_novelty=clipped_novelty if protocol.clip_words else None,
     )
     return result, pairs

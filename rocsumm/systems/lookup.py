@@ -69,7 +69,6 @@ def open_systems(
     """The benchmark that `options` open, and the systems on it under distinct names."""
     parsed = list(map(_parse, arguments))
     check_standard_input(*(target for _, target in parsed), options.get("references"))
-    options["sources"] = options.get("sources") or any(_is_baseline(t) for _, t in parsed)
     benchmark = Benchmark.open(**options)
     split = options.get("split", "test")
     groups = [_find(target, benchmark, split) for _, target in parsed]

@@ -9,7 +9,7 @@ from rocsumm.reporting.tables import Cell, Formatted, Table, interval_cell
 from rocsumm.systems.baselines import ScoredBaseline
 from rocsumm.systems.published import Cited, published
 from rocsumm.systems.system import System
-from rocsumm.systems.table import score_cell, signatures
+from rocsumm.systems.table import reading_notes, score_cell, signatures
 
 
 def systems_table(
@@ -38,7 +38,7 @@ def systems_table(
         rows.append([*row, ", ".join(result.flags)])
     columns = ["System", first.label(lead, short=True), *(["95% interval"] if intervals else [])]
     columns += [*(first.label(metric, short=True) for metric in metrics), "Words", "Novel 2-grams"]
-    notes = signatures(systems)
+    notes = [*reading_notes(systems), *signatures(systems)]
     if cited:
         columns.append("Paper")
         names = " / ".join(first.label(metric, short=True) for metric in headline)

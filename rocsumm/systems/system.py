@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rocsumm.evaluation.result import Result, nested
+from rocsumm.extraction.report import Extracted
 from rocsumm.metrics.novelty import Novelty
 from rocsumm.systems.submission import Submission, SubmittedRun
 
@@ -60,6 +61,7 @@ class System:
             lengths=np.mean([result.lengths for result in results], axis=0),
             novelty=_mean_novelty([result.novelty for result in results]),
             clipped_novelty=_mean_novelty([result.clipped_novelty for result in results]),
+            extracted=Extracted.joined([result.extracted for result in results]),
             flags=tuple(dict.fromkeys(flag for result in results for flag in result.flags)),
             warnings=tuple(dict.fromkeys(text for result in results for text in result.warnings)),
         )
@@ -114,7 +116,7 @@ def submitted_systems(
 def _only(result: Result, rows: Sequence[int]) -> Result:
     texts: dict[str, Any] = {
         name: tuple(getattr(result, name)[row] for row in rows)
-        for name in ("ids", "predictions", "clipped")
+        for name in ("ids", "predictions", "clipped", "raw")
     }
     return replace(result, values=result.values[rows], lengths=result.lengths[rows], **texts)
 

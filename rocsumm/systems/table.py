@@ -1,6 +1,6 @@
 """A paper's table: systems down, and across the metrics, the budgets or kinds of document."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -184,6 +184,16 @@ def _direction(result: Result, metric: str) -> int:
     """1 if higher is better, -1 if lower is, and 0 if neither."""
     higher = result.added[metric].higher_is_better if metric in result.added else True
     return {True: 1, False: -1, None: 0}[higher]
+
+
+def reading_notes(systems: Mapping[str, System], said: Collection[str] = ()) -> list[str]:
+    """What was extracted from each system's predictions, and its warnings but those `said`."""
+    return [
+        f"{name}: {text}"
+        for name, system in systems.items()
+        for text in (*system.result.extracted.notes()[:1], *system.result.warnings)
+        if text not in said
+    ]
 
 
 def signatures(systems: Mapping[str, System]) -> list[str]:

@@ -37,8 +37,8 @@ class CnnDailyMail(Task):
     def fetch(self, split: str, locations: Locations) -> list[Path]:
         return cnndm.fetch(split, locations)
 
-    def read(self, split: str, locations: Locations, sources: bool) -> Split:
-        examples = cnndm.read(split, locations, sources=sources)
+    def read(self, split: str, locations: Locations) -> Split:
+        examples = cnndm.read(split, locations)
         return Split(self.name, split, examples, self.copy_warnings(split, len(examples)))
 
     def stream(self, split: str, locations: Locations) -> tuple[Iterable[Example], tuple[str, ...]]:

@@ -3,6 +3,8 @@
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,13 +13,14 @@ from rocsumm.documents import Example, Split
 from rocsumm.errors import InputError, blame, check_format
 from rocsumm.inputs.reading import Reading
 from rocsumm.inputs.text import read_text
-from rocsumm.reporting.formatting import quote
-from rocsumm.tasks.protocol import FULL_LENGTH, ONE_SENTENCE
+from rocsumm.reporting.formatting import count, quote
+from rocsumm.tasks.protocol import FULL_LENGTH, ONE_SENTENCE, Protocol, language_code
 from rocsumm.tasks.task import LOW_RESOURCE, Task
+from rocsumm.tokens import UNICODE
 
 FORMAT = 1
 SETTINGS = "task.toml"
-PROTOCOLS = {"cnndm": FULL_LENGTH, "rocsumm": ONE_SENTENCE}
+PROTOCOLS = {"cnndm": FULL_LENGTH, "rocsumm": replace(ONE_SENTENCE, clips_at_any_stop=False)}
 SPLITS = ("train", "valid", "test")
 _NAME = re.compile(r"\w[\w .+-]{0,79}")  # it goes into signatures, file names and links
 
@@ -31,15 +34,32 @@ class CustomTask(Task):
         self.folder, self.name = folder, task_name(folder)
         with blame(str(folder / SETTINGS)):
             settings = _settings(folder / SETTINGS)
-            self.protocol = PROTOCOLS[settings.get("protocol", "cnndm")]
-            self.rank_by = self.protocol.metric(settings.get("rank_by", self.protocol.headline[0]))
+            self._rules = rules = PROTOCOLS[settings.get("protocol", "cnndm")]
+            self.rank_by = rules.metric(settings.get("rank_by", rules.headline[0]))
+            self._tokenizer, self._language = settings.get("tokenizer"), settings.get("language")
+            language_code(self._language or "en")
         self.title = settings.get("title") or self.name
         self.about, self.credit = settings.get("about", ""), settings.get("credit", "")
-        self.publish_texts = settings.get("publish_texts", False)
+        self.shows_examples = self.publish_texts = settings.get("publish_texts", False)
         self._files = {split: folder / file for split, file in settings["splits"].items()}
         self.splits = tuple(split for split in ("test", "valid") if split in self._files)
         self.training_splits = ("train",) if "train" in self._files else ()
         self._examples: dict[str, tuple[Example, ...]] = {}
+
+    @cached_property
+    def protocol(self) -> Protocol:  # type: ignore[override]
+        """The test references decide the tokenizer. A copy for training may lack their file."""
+        there = (
+            name for name in SPLITS[::-1] if name in self._files and self._files[name].exists()
+        )
+        examples = self._read(next(there, "test"))
+        return self.protocol_for([e.references or (e.text,) for e in examples], None, None)
+
+    def protocol_for(
+        self, references: Sequence[Sequence[str]], tokenizer: str | None, language: str | None
+    ) -> Protocol:
+        named = tokenizer or self._tokenizer, language or self._language
+        return self._rules.for_references(references, *named)
 
     @property
     def baselines(self) -> Mapping[str, tuple[str, ...]]:
@@ -56,8 +76,27 @@ class CustomTask(Task):
     def find(self, split: str, locations: Locations) -> list[Path]:
         return [path for path in [self._files[split]] if path.exists()]
 
-    def read(self, split: str, locations: Locations, sources: bool) -> Split:
-        return Split(self.name, split, self._read(split))
+    def read(self, split: str, locations: Locations) -> Split:
+        left_out = self.left_out if split == "train" else ()
+        kept = (
+            e.split_by(self.protocol.splitter) for e in self._read(split) if e.id not in left_out
+        )
+        return Split(self.name, split, tuple(kept), self.copy_warnings(split, 0))
+
+    @cached_property
+    def left_out(self) -> Collection[str]:  # type: ignore[override]
+        if not (self.training_splits and self._files["test"].exists()):
+            return ()
+        tested = set(map(same_text_key, self._read("test")))
+        return {example.id for example in self._read("train") if same_text_key(example) in tested}
+
+    def count(self, split: str, locations: Locations) -> tuple[int, bool]:
+        return len(self.load(split, locations).examples), False
+
+    def copy_warnings(self, split: str, size: int) -> tuple[str, ...]:
+        if split != "train" or not self.left_out:
+            return ()
+        return (f"Left out {count(len(self.left_out), 'training document')} that test has too.",)
 
     @property
     def training_size(self) -> int:
@@ -80,6 +119,13 @@ class CustomTask(Task):
         return self._examples[split]
 
 
+def same_text_key(example: Example) -> bytes:
+    """Equal for two copies of a document, whatever their spacing, case and punctuation."""
+    return UNICODE.spaced(example.text).replace(b" ", b"") or example.text.encode(
+        "utf-8", "replace"
+    )
+
+
 def task_name(folder: Path) -> str:
     if not _NAME.fullmatch(name := folder.resolve().name):
         raise InputError(
@@ -98,6 +144,10 @@ def _settings(path: Path) -> dict[str, Any]:
         about: str = text(2000)
         credit: str = text(2000)
         protocol: Literal["cnndm", "rocsumm"] = rule('"cnndm" or "rocsumm"')
+        tokenizer: Literal["ascii", "unicode", "characters"] = rule(
+            '"ascii", "unicode" or "characters"'
+        )
+        language: str = rule('a code, such as "de"')
         rank_by: str = rule('a metric, such as "rouge2.f1"')
         publish_texts: bool = rule("true or false")
         splits: dict[Literal["train", "valid", "test"], str] = rule(

@@ -1,12 +1,18 @@
 """Make a task's folder from a user's files, which are only read."""
 
 import json
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
-from rocsumm.atomic import check_folder, write_files
+import tomlkit
+from filelock import FileLock
+
+from rocsumm.atomic import DRAFT, check_folder, write_files
 from rocsumm.documents import Example
 from rocsumm.errors import blame
 from rocsumm.inputs import limits
@@ -14,7 +20,8 @@ from rocsumm.inputs.reading import Reading
 from rocsumm.inputs.references import read_corpus
 from rocsumm.reporting.formatting import count, quote
 from rocsumm.tasks import TASKS
-from rocsumm.tasks.custom import FORMAT, PROTOCOLS, SETTINGS, task_name
+from rocsumm.tasks.custom import FORMAT, PROTOCOLS, SETTINGS, same_text_key, task_name
+from rocsumm.tasks.protocol import language_code
 
 _DATA = "splits"
 _TEMPLATE = """\
@@ -22,12 +29,12 @@ format = {format}
 title = {title}
 about = ""   # a sentence or two, for the site
 credit = ""  # who made the data, and its licence
-protocol = "{protocol}"  # "cnndm" scores whole summaries; "rocsumm" one sentence of up to 20 words
-rank_by = "{rank_by}"
-publish_texts = false  # the site shows excerpts of the documents, unless this is true
+protocol = "cnndm"  # "cnndm" scores whole summaries; "rocsumm" one sentence of up to 20 words
+rank_by = "rouge1.f1"
+publish_texts = false  # the site shows scores only, unless this is true
 
 [splits]  # paths from this folder
-{splits}"""
+"""
 
 
 @dataclass(frozen=True)
@@ -38,32 +45,68 @@ class Made:
 
 
 def init_task(
-    folder: Path, sources: Mapping[str, object], reading: Reading, protocol: str, *, force: bool
+    folder: Path,
+    sources: Mapping[str, object],
+    reading: Reading,
+    keys: Mapping[str, str],
+    *,
+    force: bool,
 ) -> Made:
-    """Check each split's source, and write `task.toml` with a copy of the data."""
-    name, files = task_name(folder), {split: f"{_DATA}/{split}.jsonl" for split in sources}
+    """Check each split's source, and write a copy of the data and `task.toml` with these `keys`."""
+    name = task_name(folder)
+    language_code(keys.get("language", "en"))
     corpus = read_corpus(sources, reading, unlabelled=["train"])
     examples = {split: found for split, (found, _) in corpus.items()}
-    contents = {folder / files[split]: _lines(found) for split, found in examples.items()}
-    contents[folder / SETTINGS] = _TEMPLATE.format(  # last: it marks a task
-        format=FORMAT,
-        title=json.dumps(name, ensure_ascii=False),
-        protocol=protocol,
-        rank_by=PROTOCOLS[protocol].headline[0],
-        splits="".join(f'{split} = "{file}"\n' for split, file in files.items()),
-    )
-    # People edit these files, so only one that is just what would be written counts as ours.
-    check_folder(
-        contents,
-        lambda path: path.read_bytes() == contents[path].encode("utf-8", "backslashreplace"),
-        force=force,
-        instead="is there already, with other content",
-    )
-    write_files(contents)
+    data = {split: _lines(found) for split, found in examples.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock := folder / f"{DRAFT}lock"):
+        try:
+            _write(folder, _settings(folder, keys), data, force)
+        finally:
+            with suppress(OSError):  # whoever waits for it sees that it is gone, and makes another
+                lock.unlink()
     warnings = list(_doubts(examples))
     if name.lower() in TASKS:
         warnings.append(f"--task {name} means the built-in task. For yours, write ./{name}.")
     return Made(examples, [account for _, account in corpus.values()], warnings)
+
+
+def _settings(folder: Path, keys: Mapping[str, str]) -> Any:
+    """The folder's own as their author left them, or else new ones, with `keys` set."""
+    title = json.dumps(task_name(folder), ensure_ascii=False)
+    settings: Any = tomlkit.parse(_TEMPLATE.format(format=FORMAT, title=title))
+    with suppress(OSError, ValueError):
+        stored = tomlkit.parse((folder / SETTINGS).read_text("utf-8-sig"))
+        if stored.get("format") == FORMAT and isinstance(stored.get("splits"), dict):
+            settings = stored
+    if (protocol := keys.get("protocol")) and protocol != settings.get("protocol", "cnndm"):
+        settings["rank_by"] = PROTOCOLS[protocol].headline[0]
+    settings.update(keys)
+    return settings
+
+
+def _write(folder: Path, settings: Any, data: Mapping[str, str], force: bool) -> None:
+    """`task.toml` names the files, so wherever this is killed, the task is whole: old or new."""
+
+    def contents(prefix: str) -> dict[Path, str]:
+        files = {split: f"{_DATA}/{prefix}{split}.jsonl" for split in data}
+        for split in settings["splits"].keys() - files.keys():
+            del settings["splits"][split]
+        settings["splits"].update(files)
+        texts = {folder / files[split]: text for split, text in data.items()}
+        return texts | {folder / SETTINGS: tomlkit.dumps(settings)}
+
+    def is_unchanged(path: Path) -> bool:
+        return path.read_bytes() == final[path].encode("utf-8", "backslashreplace")
+
+    # People edit these files, so only one that is just what would be written counts as ours.
+    final = contents("")
+    check_folder(final, is_unchanged, force=force, instead="is there already, with other content")
+    if (folder / SETTINGS).exists():
+        write_files(contents(f"{DRAFT}{uuid.uuid4().hex[:8]}-"))
+    write_files(final)
+    for draft in (folder / _DATA).glob(f"{DRAFT}*"):
+        draft.unlink()
 
 
 def _lines(examples: Sequence[Example]) -> str:
@@ -79,16 +122,16 @@ def _lines(examples: Sequence[Example]) -> str:
 
 
 def _doubts(examples: Mapping[str, Sequence[Example]]) -> Iterator[str]:
-    def words(example: Example) -> str:
-        return " ".join(example.text.casefold().split())
-
+    keys = {split: {same_text_key(e): e.id for e in own} for split, own in examples.items()}
     for earlier, later in combinations(examples, 2):
-        seen = {words(example): example.id for example in examples[earlier]}
-        if both := [(e.id, seen[words(e)]) for e in examples[later] if words(e) in seen]:
+        seen = keys[earlier]
+        if both := [(id, seen[key]) for key, id in keys[later].items() if key in seen]:
+            harmless = (earlier, later) == ("train", "test")
             yield (
                 f"{count(len(both), 'document')} of {later} also in {earlier}, such as "
-                f"{quote(both[0][0])}, which there is {quote(both[0][1])}. Scores on {later} will "
-                "be too high."
+                f"{quote(both[0][0])}, which there is {quote(both[0][1])}. "
+            ) + (
+                "Training leaves them out." if harmless else f"Scores on {later} will be too high."
             )
     training = examples.get("train", ())
     if bare := sum(not example.references for example in training):

@@ -1,11 +1,13 @@
 """The rules that a task is scored by."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 from rocsumm.errors import InputError
 from rocsumm.reporting.formatting import quote
+from rocsumm.sentences import RULES, UNICODE_RULES, Splitter, rejoined
+from rocsumm.tokens import ASCII, TOKENIZERS, Tokenizer, first_words, is_english, tokenizer_for
 
 MEASURES = ("precision", "recall", "f1")
 CONVENTIONS = {"rouge-score": "porter", "rouge155": "rouge155"}  # and the stemmer of each
@@ -23,6 +25,12 @@ class Protocol:
     stemmer: str = "porter"
     reference_rule: str = "mean"
     version: int = 1
+    tokenizer: Tokenizer = ASCII
+    splitter: Splitter = RULES
+    clips_at_any_stop: bool = True
+    """The paper's rule for the first sentence. Otherwise the splitter finds it."""
+    english: bool = field(default=True, compare=False)
+    """Whether a metric's English model can read the texts."""
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -32,13 +40,46 @@ class Protocol:
     @property
     def signature(self) -> str:
         """Its part of a result's signature. The rest of it is ROUGE's."""
-        clipping = f"sentence+{self.clip_words}w" if self.clip_words else "none"
+        sentence = "sentence" if self.clips_at_any_stop else self.splitter.name
+        clipping = f"{sentence}+{self.clip_words}w" if self.clip_words else "none"
         return f"protocol:{self.version}|clip:{clipping}"
 
     def by_convention(self, name: str) -> "Protocol":
         if name not in CONVENTIONS:
             raise InputError(f"no convention {quote(name)}; choose from {', '.join(CONVENTIONS)}")
-        return replace(self, stemmer=CONVENTIONS[name])
+        if self.stemmer in CONVENTIONS.values():
+            return replace(self, stemmer=CONVENTIONS[name])
+        if name != "rouge-score":
+            raise InputError(
+                f"the convention {name} stems English words, so it takes neither a language nor "
+                "the tokenizer characters"
+            )
+        return self
+
+    def for_references(
+        self,
+        references: Sequence[Sequence[str]],
+        tokenizer: str | None = None,
+        language: str | None = None,
+    ) -> "Protocol":
+        """With the tokenizer, stemmer and splitter for these references, or those named."""
+        if tokenizer not in (None, *TOKENIZERS):
+            choices = ", ".join(TOKENIZERS)
+            raise InputError(f"no tokenizer {quote(tokenizer)}; choose from {choices}")
+        code = language_code(language) if language else ""
+        texts = [text for group in references for text in group]
+        needed = Tokenizer("unicode") if code not in ("", "en") else tokenizer_for(texts)
+        chosen = Tokenizer(tokenizer) if tokenizer else needed
+        stemmer = _snowball(code) if code else "porter"
+        by_rules = RULES if chosen == ASCII else UNICODE_RULES
+        return replace(
+            self,
+            tokenizer=chosen,
+            stemmer="none" if chosen.name == "characters" else stemmer,
+            splitter=Splitter(f"sentencex-{code}") if code else by_rules,
+            clips_at_any_stop=self.clips_at_any_stop and chosen == ASCII and not code,
+            english=code == "en" if code else is_english(texts, needed),
+        )
 
     def metric(self, name: str) -> str:
         """The proper spelling of a metric that a user typed."""
@@ -48,13 +89,35 @@ class Protocol:
         """The part of a prediction that is scored."""
         if (words := self.clip_words) is None:
             return text
-        return " ".join(first_sentence(text).split(maxsplit=words)[:words])
+        if self.clips_at_any_stop:
+            first = first_sentence(text)
+        else:
+            first = "".join(self.splitter.split(rejoined(text))[:1])
+        kept = " ".join(first.split(maxsplit=words)[:words])
+        return kept if self.tokenizer == ASCII else first_words(kept, words)
 
 
 ONE_SENTENCE = Protocol(("rouge1", "rouge2", "rougeL"), ("rouge1.recall", "rougeL.recall"), 20)
 FULL_LENGTH = Protocol(
     ("rouge1", "rouge2", "rougeLsum"), ("rouge1.f1", "rouge2.f1", "rougeLsum.f1"), None
 )
+
+
+def language_code(given: str) -> str:
+    """`pt` of `pt`, `PT` or `pt-BR`."""
+    if not (found := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w{2,8})*", given.strip().lower())):
+        raise InputError(f"the language {quote(given)} is no ISO 639 code, such as de or zh")
+    return found[1]
+
+
+def _snowball(code: str) -> str:
+    from Stemmer import Stemmer
+
+    try:
+        Stemmer(code)
+    except KeyError:
+        return "none"
+    return f"snowball-{code}"
 
 
 def find_columns(name: str, columns: Collection[str]) -> list[str]:

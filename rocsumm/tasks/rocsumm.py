@@ -52,7 +52,7 @@ class ROCSumm(Task):
 
         return rocstories.find(locations)
 
-    def read(self, split: str, locations: Locations, sources: bool) -> Split:
+    def read(self, split: str, locations: Locations) -> Split:
         if split not in self.training_splits:
             return Split(self.name, split, rocsumm.read(split, locations))
         from rocsumm.data import rocstories

@@ -29,7 +29,7 @@ class Sample(ROCSumm):
     def find(self, split: str, locations: Locations) -> list[Path]:
         return [sample.PATH]
 
-    def read(self, split: str, locations: Locations, sources: bool) -> Split:
+    def read(self, split: str, locations: Locations) -> Split:
         return Split(self.name, split, sample.read())
 
     def pinned_ids(self) -> Mapping[str, Sequence[str]]:

@@ -63,7 +63,9 @@ class Subset:
             for id in self.ids:
                 spool.seek(offsets[id])
                 text, *references = json.loads(spool.readline())
-                yield Example(Document(id, text), tuple(references))
+                yield Example(
+                    Document(id, text, splitter=self.task.protocol.splitter), tuple(references)
+                )
 
     def rows(self, with_references: bool = True) -> Iterator[dict[str, object]]:
         """As `rocsumm data subset` writes them."""
@@ -91,6 +93,7 @@ def draw(task: Task, budget: str | int, seed: int, locations: Locations) -> Subs
             f"the budget {wanted.name} is {wanted.size:,} {task.units}, but the partial copy in "
             f"{files[0].parent} has only {len(ids):,}"
         )
-    return Subset(
-        wanted, seed, tuple(seeded_order(ids, seed)[: wanted.size]), len(ids), files, task=task
-    )
+    kept = [id for id in seeded_order(ids, seed) if id not in task.left_out]
+    if not kept:
+        raise InputError(f"every training document of {task.name} is in its test split too")
+    return Subset(wanted, seed, tuple(kept[: wanted.size]), len(ids), files, task=task)

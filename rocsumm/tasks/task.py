@@ -37,7 +37,11 @@ class Task(ABC):
     has_sentences = False
     """Whether the corpus marks its sentences. Otherwise they are our splitter's guess."""
     publish_texts = False
-    """Whether a site may show whole documents."""
+    """Whether a site may show whole documents, and not only excerpts."""
+    shows_examples = True
+    """Whether a site may show any document, reference or prediction."""
+    left_out: Collection[str] = ()
+    """Training documents that the test split has too. No subset or run gets them."""
     unranked: tuple[str, ...] = ("textrank",)
     """Baselines that the board shows for context only."""
     metric_documents: Mapping[str, int] = MappingProxyType({})
@@ -63,6 +67,12 @@ class Task(ABC):
         """What to give as `--task`."""
         return self.name
 
+    def protocol_for(
+        self, references: Sequence[Sequence[str]], tokenizer: str | None, language: str | None
+    ) -> Protocol:
+        """Its protocol on other references, or with another tokenizer or language."""
+        return self.protocol.for_references(references, tokenizer, language)
+
     def entries(self, root: Path) -> Path:
         """Where its entries are in a folder of submissions."""
         return root / self.name
@@ -72,11 +82,10 @@ class Task(ABC):
         """The split's files that are on disk. Downloads nothing."""
 
     @abstractmethod
-    def read(self, split: str, locations: Locations, sources: bool) -> Split:
-        """Without `sources`, the documents' texts may be left empty where that saves time."""
+    def read(self, split: str, locations: Locations) -> Split: ...
 
-    def load(self, split: str, locations: Locations, *, sources: bool = True) -> Split:
-        return self.read(self.split(split), locations, sources)
+    def load(self, split: str, locations: Locations) -> Split:
+        return self.read(self.split(split), locations)
 
     def fetch(self, split: str, locations: Locations) -> list[Path]:
         """The split's files, downloaded if they can be and need to be."""

@@ -19,6 +19,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from rocsumm_baselines.models.summae.model import SummAE
 from rocsumm_baselines.runs.checkpoints import checkpoints
+from rocsumm_baselines.training.data_module import StoryDataModule, Validation
 from rocsumm_baselines.training.trainer import Trainer
 
 SHORT = "steps=12 log_every=2 validate_every=4 checkpoint_every=3"
@@ -236,3 +237,14 @@ def test_the_probe_tells_mixed_from_segregated():
     assert Latents(a, b).probe_accuracy() == pytest.approx(50, abs=7)
     assert Latents(a, b + 5).probe_accuracy() == 100
     assert Latents(a, b + 5).separation() == pytest.approx(5, rel=0.05)
+
+
+def test_meansums_best_weights_come_after_its_similarity_loss_began(cli, monkeypatch):
+    scores = iter(range(9, 0, -1))  # each worse than the one before
+    monkeypatch.setattr(StoryDataModule, "validate", lambda *_: Validation(next(scores), {}, ""))
+    cli(*command_for("meansum", "run", "similarity_delay=2 validate_every=1 steps=6"))
+    predict = ("predict", "run", "--output=out.jsonl")
+    assert "weights of step 5" in cli(*predict).stderr
+    state = Path("run/checkpoint-000000006/state.json")  # as release 0.1.0 may have left it
+    state.write_text(state.read_text().replace('"best_step": 5', '"best_step": 3'))
+    assert "weights of step 6" in cli(*predict).stderr

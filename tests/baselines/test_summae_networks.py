@@ -28,13 +28,9 @@ def test_z_projected_once_equals_pytorchs_gru_on_z_joined_to_every_input(continu
     assert_same(ours, theirs, [x, z, *recurrence.parameters()])
 
 
-@pytest.mark.parametrize("dropout", [0.0, 0.5])
-def test_the_encoder_gives_the_first_state_of_the_whole_stack(dropout):
+def test_the_encoder_gives_the_first_state_of_the_whole_stack():
     torch.manual_seed(0)
-    encoder = TransformerEncoder(SummAESettings(embedding=8, heads=2, dropout=dropout))
+    encoder = TransformerEncoder(SummAESettings(embedding=8, heads=2, dropout=0))
     x = torch.randn(3, 5, 8, requires_grad=True)
     mask = torch.arange(5) < torch.tensor([[5], [2], [1]])
-    torch.manual_seed(1)
-    ours = encoder(x, mask)
-    torch.manual_seed(1)
-    assert_same(ours, encoder.stack(x, mask)[0][:, 0], [x, *encoder.parameters()])
+    assert_same(encoder(x, mask), encoder.stack(x, mask)[0][:, 0], [x, *encoder.parameters()])

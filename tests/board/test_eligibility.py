@@ -9,10 +9,13 @@ import pytest
 import rocsumm
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.leaks import LeakCheck
+from rocsumm.metrics.rouge import Rouge
 from rocsumm.systems.controls import distinct_words, first_and_last
 from tests.files import read_csv
 
 ENTRIES = Path(__file__).parents[2] / "submissions"
+
+ROUGE = Rouge(("rouge1",))
 
 
 def shuffled(references):
@@ -42,7 +45,7 @@ def benchmark(request, real):
 
 def test_cheats_are_flagged_and_our_entries_and_people_are_not(benchmark):
     split, clip = benchmark.split, benchmark.protocol.clip
-    check = LeakCheck(split)
+    check = LeakCheck(split, ROUGE)
     for cheat in (shuffled, reversed_words, halves_swapped, bag_of_words):
         assert check.is_leaked([clip(cheat(group)) for group in split.references]), cheat
     files = list(ENTRIES.glob(f"{split.task}/*/{split.name}.*"))
@@ -55,7 +58,7 @@ def test_cheats_are_flagged_and_our_entries_and_people_are_not(benchmark):
 def test_a_third_person_is_not_flagged(real):
     examples = rocsumm.load(data_dir=real("rocsumm"))
     rows = [{"id": e.id, "text": e.text, "references": e.references[:2]} for e in examples]
-    found, total = LeakCheck(Benchmark.open(references=rows).split).guesses(
+    found, total = LeakCheck(Benchmark.open(references=rows).split, ROUGE).guesses(
         [e.references[2] for e in examples]
     )
     assert found / total == pytest.approx(0.17, abs=0.03)
@@ -63,7 +66,7 @@ def test_a_third_person_is_not_flagged(real):
 
 def test_released_outputs_are_not_flagged(real):
     whole = Benchmark.open(task="cnndm", data_dir=real("cnndm", "outputs"))
-    check, files = LeakCheck(whole.split), list(real().glob("outputs/*.jsonl.gz"))
+    check, files = LeakCheck(whole.split, ROUGE), list(real().glob("outputs/[ps]*.jsonl.gz"))
     assert len(files) == 2
     for file in files:
         texts = whole.read(file).texts

@@ -124,7 +124,7 @@ def test_every_page_is_reached_fits_a_phone_and_shows_markup_as_text(page, site,
         waiting += [u for link in links if (u := urldefrag(link).url).endswith(".html")]
     assert len(shown) == len(list(folder.rglob("*.html")))
     [own] = [text for address, text in shown.items() if "/script-" in address]
-    assert own.count(MARKUP) == len(FIELDS) + 2
+    assert own.count(MARKUP) == len(FIELDS) + 3  # a warning quotes it too
     assert MARKUP in shown[f"{site}/sample-plots.html"]
 
 

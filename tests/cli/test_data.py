@@ -14,7 +14,9 @@ def test_export_holds_no_reference_unless_asked(cli, sample):
 def test_an_export_with_references_serves_as_references(cli, texts):
     cli("data", "export", "--task", "sample", "--with-references", "--output", "own.jsonl")
     assert len(read_jsonl("own.jsonl")[0]["references"]) == 3
-    own = json.loads(cli("evaluate", save(texts), "--references", "own.jsonl", "--json").stdout)
+    own = json.loads(
+        cli("evaluate", save(texts), "--references=own.jsonl", "--task=rocsumm", "--json").stdout
+    )
     ours = json.loads(cli("evaluate", save(texts), "--task", "sample", "--json").stdout)
     assert (own["scores"], own["novelty"]) == (ours["scores"], ours["novelty"])
 

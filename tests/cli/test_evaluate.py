@@ -24,7 +24,7 @@ def test_json_has_the_documented_shape(cli, texts):
     assert printed == rocsumm.evaluate(texts, task="sample").to_dict()
     assert list(printed) == [
         *("format", "task", "split", "n", "signature", "scores", "intervals", "length"),
-        *("novelty", "clipped_novelty", "flags", "warnings"),
+        *("novelty", "clipped_novelty", "extracted", "flags", "warnings"),
     ]
     low, high = printed["intervals"]["rouge1"]["recall"]
     assert low < printed["scores"]["rouge1"]["recall"] < high
@@ -135,6 +135,7 @@ def test_fail_under(cli, threshold, status):
         save("red\n"),
         "--references",
         references,
+        "--task=rocsumm",
         "--fail-under",
         threshold,
         status=status,

@@ -23,7 +23,7 @@ def test_over_half_holds_for_any_size_and_order(size):
     for copies in product([False, True], repeat=size):
         texts = ["her key she found" if copy else f"Word{n}." for n, copy in enumerate(copies)]
         rows = [{"id": str(n), "text": story, "reference": "It was lost."} for n in range(size)]
-        flags = rocsumm.evaluate(texts, references=rows).flags
+        flags = rocsumm.evaluate(texts, references=rows, task="rocsumm").flags
         assert ("run_on_copy" in flags) == (sum(copies) > size / 2), copies
 
 

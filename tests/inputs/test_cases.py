@@ -57,10 +57,14 @@ def headline(run):
             [52.19, 27.29, 40.34],
         ),
         (9, f"{BATCH} response.body.choices.0.message.content", STORIES),
-        (11, "pred.jsonl --strip-markers", STORIES),
-        (13, "xsep.txt --references ref.txt --strip-markers", NEWS),
-        (13, "bpe.txt --references ref.txt --strip-markers", NEWS),
-        (13, "chat.txt --references ref.txt --strip-markers", NEWS),
+        (11, "pred.jsonl", STORIES),
+        (13, "xsep.txt --references ref.txt", NEWS),
+        (13, "bpe.txt --references ref.txt", NEWS),
+        (13, "chat.txt --references ref.txt", NEWS),
+        (13, "chat.txt --references ref.txt --as-given --strip-markers", NEWS),
+        (12, "here.jsonl", STORIES),
+        (12, "sure.jsonl", STORIES),
+        (12, "echo.jsonl", [17.60]),
         (14, "decoded --references reference", NEWS),
         (15, "ds", STORIES),
         (15, "ds/data-00000-of-00001.arrow", STORIES),
@@ -74,28 +78,24 @@ def test_the_right_score_with_no_warning(evaluate, case, command, scores):
 
 
 @pytest.mark.parametrize(
-    ("case", "command", "scores", "said"),
+    ("case", "command", "scores"),
     [
-        (1, "pred.txt --references test.json", [58.85, 36.54, 47.29], "looks like the source"),
-        (11, "pred.jsonl", [3.43], "<think>"),
-        (12, "here.jsonl", [34.00], "30 predictions of 30 open with a preamble"),
-        (12, "sure.jsonl", [0.00], "30 predictions of 30 open with a preamble"),
-        (12, "echo.jsonl", STORIES, "30 predictions of 30 echo the prompt or the whole source"),
-        (13, "xsep.txt --references ref.txt", [50.31, 23.92, 35.80], "[X_SEP]"),
-        (13, "bpe.txt --references ref.txt", [41.81, 17.37, 34.14], "@@"),
-        (13, "chat.txt --references ref.txt", [50.31, 23.92, 35.80], "--strip-markers"),
+        (11, "pred.jsonl", [3.43]),
+        (12, "here.jsonl", [34.00]),
+        (12, "sure.jsonl", [0.00]),
+        (13, "bpe.txt --references ref.txt", [41.81, 17.37, 34.14]),
     ],
 )
-def test_scored_as_given_with_a_warning(evaluate, case, command, scores, said):
-    run = evaluate(case, command)
+def test_as_given(evaluate, case, command, scores):
+    run = evaluate(case, f"{command} --as-given")
     assert headline(run) == scores
-    assert said in run.stderr
-    assert json.loads(run.stdout)["flags"] == []  # none of these is a trick
+    assert json.loads(run.stdout)["signature"].endswith("|text:as-given")
 
 
 @pytest.mark.parametrize(
     ("case", "command", "said"),
     [
+        (1, "pred.txt --references test.json", ["looks like the source", "--reference-field"]),
         (4, "pred.csv --references ref.csv", ["'reference_summary'", "--reference-field"]),
         (
             4,

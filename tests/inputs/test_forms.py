@@ -20,7 +20,7 @@ AWKWARD = [
     "Zoë’s café – it cost €5, “a lot”.",
     "None",
     "NA",
-    "[CLS] a {curly} | piped one",
+    "[sic] a {curly} | piped one",
     "=1+1",
     "1984",
 ]

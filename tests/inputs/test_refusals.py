@@ -134,7 +134,7 @@ def test_two_text_fields_are_ambiguous(texts):
         (pickle.dumps({"sample-01": "x"}), "pickle"),
         (b"PAR1 and no more", "Parquet data is damaged"),
         (gzip.compress(b"x" * 999, mtime=0)[:-9], "gzip data is damaged"),
-        (b"one\ntwo\x00\x01\x02", "line 2 holds bytes that are not"),
+        (b"Ann lost her key.\nBo found it.\x00\x01\x02", "line 2 holds bytes that are not"),
         ("é é é\n".encode() + "é\n".encode("cp1252"), "line 2 holds bytes that are not text"),
     ],
 )

@@ -43,7 +43,7 @@ def test_a_part_of_the_split_needs_its_ids_and_gets_its_own_signature(texts):
 
 def test_shuffled_data_and_logits_are_noticed(texts):
     compute = rocsumm.ComputeMetrics(Words(), task="sample", split="test")
-    with pytest.warns(UserWarning, match="order"):
+    with pytest.raises(rocsumm.InputError, match="out of order"):
         compute(generated(list(texts.values())[::-1]))
     with pytest.raises(rocsumm.InputError, match="predict_with_generate"):
         compute(((np.zeros((30, 4, 9)), None), None))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 import rocsumm
 from rocsumm.metrics.neural.evidence import evidence, is_copied, windows
 from rocsumm.metrics.neural.faithfulness import QUESTION, Faithfulness
+from rocsumm.sentences import RULES
 
 STORY = "Ann lost her keys. Bo found them."
 FILLER = [f"Filler number {n} says nothing at all." for n in range(20)]
@@ -45,15 +46,15 @@ def test_a_copied_sentence_and_an_empty_summary_need_no_model():
     metric = Faithfulness()  # which is too large for tests
     assert [score(metric, text, STORY) for text in ("bo found them .", "", "...")] == [100, 0, 0]
     assert "tokenizer" not in vars(metric.model)
-    assert not is_copied("Bo found", STORY)
-    assert not is_copied("猫が走った。", "犬が走った。")
+    assert not is_copied("Bo found", STORY, RULES)
+    assert not is_copied("猫が走った。", "犬が走った。", RULES)
 
 
 def test_a_near_copy_is_checked_against_its_sentences_and_any_other_claim_against_all():
     cut_from = ["The mayor opened a bridge.", "It cost a million."]
-    assert evidence("The mayor cost a million.", ARTICLE) == cut_from
-    assert " ".join(evidence("A costly crossing was unveiled.", ARTICLE)) == ARTICLE
-    assert " ".join(evidence("Bo found", STORY)) == STORY
+    assert evidence("The mayor cost a million.", ARTICLE, RULES) == cut_from
+    assert " ".join(evidence("A costly crossing was unveiled.", ARTICLE, RULES)) == ARTICLE
+    assert " ".join(evidence("Bo found", STORY, RULES)) == STORY
 
 
 @given(

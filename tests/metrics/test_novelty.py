@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 import rocsumm
 from rocsumm.metrics.novelty import novelty
+from rocsumm.tokens import ASCII
 
 # Few words, some inside others, so that long runs and false substring matches both occur.
 TEXT = st.lists(st.sampled_from(["a", "a", "b", "ab", "ba"]), max_size=40)
@@ -17,7 +18,7 @@ def ngrams(words, n):
 @given(st.lists(st.tuples(TEXT, TEXT, st.integers(0, 20)), min_size=1, max_size=3))
 def test_equals_the_definition_by_sets(cases):
     pairs = [(own[:5] + source[at:] + own[5:], source) for own, source, at in cases]
-    result = novelty((" ".join(a).upper(), "«" + ". ".join(b)) for a, b in pairs)
+    result = novelty(((" ".join(a).upper(), "«" + ". ".join(b)) for a, b in pairs), ASCII)
     for n in range(1, 11):
         novel = [gram not in ngrams(b, n) for a, b in pairs for gram in ngrams(a, n)]
         assert result[n] == (pytest.approx(100 * sum(novel) / len(novel)) if novel else None)
@@ -25,7 +26,9 @@ def test_equals_the_definition_by_sets(cases):
 
 def test_a_long_copy_with_one_change():
     source = " ".join(f"w{n}" for n in range(200))
-    assert novelty([(source.replace("w100 ", "x "), source)])[10] == pytest.approx(100 * 10 / 191)
+    assert novelty([(source.replace("w100 ", "x "), source)], ASCII)[10] == pytest.approx(
+        100 * 10 / 191
+    )
 
 
 def test_a_tail_after_the_clip_changes_only_the_unclipped_novelty(texts):
@@ -36,7 +39,7 @@ def test_a_tail_after_the_clip_changes_only_the_unclipped_novelty(texts):
 
 def test_rocsumm_references(real):
     examples = rocsumm.load(data_dir=real("rocsumm"))
-    shares = novelty((text, e.text) for e in examples for text in e.references)
+    shares = novelty(((text, e.text) for e in examples for text in e.references), ASCII)
     assert [shares[n] for n in (1, 2, 3, 4)] == pytest.approx(
         [31.84, 71.15, 86.16, 93.17], abs=0.01
     )

@@ -12,7 +12,8 @@ import rocsumm
 from rocsumm.metrics import rouge
 from rocsumm.metrics.length import word_count
 from rocsumm.tasks import TASKS
-from rocsumm.tokens import tokens
+from rocsumm.tasks.protocol import FULL_LENGTH
+from rocsumm.tokens import ASCII
 
 ORACLE = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
 PIECES = [
@@ -31,6 +32,7 @@ def by_rouge_score(prediction, references):
 
 
 def one(prediction, *references, **options):
+    options = {"task": "rocsumm", "tokenizer": "ascii", "as_given": True} | options
     return rocsumm.evaluate({"x": prediction}, references={"x": list(references)}, **options)
 
 
@@ -57,7 +59,7 @@ def test_equals_rouge_score_on_every_real_example(real, split):
 def test_tokens_equal_rouge_scores_for_every_character():
     for start in range(0, sys.maxunicode + 1, 64):
         text = "x".join(map(chr, range(start, start + 64)))
-        assert tokens(text) == tokenize.tokenize(text, None)
+        assert ASCII.tokens(text) == tokenize.tokenize(text, None)
 
 
 def test_repeats_are_counted_once_for_each_match():
@@ -112,4 +114,4 @@ def test_the_reference_engine_stands_in_when_the_fast_one_is_absent(monkeypatch)
 
 @given(TEXT | st.text(st.characters(max_codepoint=127)))
 def test_words_are_runs_of_word_characters(text):
-    assert word_count(text) == len(re.findall(r"\w+", text))
+    assert word_count(text, FULL_LENGTH) == len(re.findall(r"\w+", text))

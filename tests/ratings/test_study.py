@@ -190,6 +190,6 @@ def test_collected_summaries_load_as_references(cli, page):
         download(page, f"{rater}.csv")
     joined = save(b"".join(path.read_bytes() for path in Path().glob("*.csv")))
     predictions = {row["id"]: "red kite" for row in read_jsonl("study/documents.jsonl")}
-    result = rocsumm.evaluate(predictions, references=joined)
+    result = rocsumm.evaluate(predictions, references=joined, task="rocsumm")
     assert (result.n, result.novelty[2]) == (2, 100)
     assert result.score("rouge1.recall") == pytest.approx((200 / 3 + 25) / 2)

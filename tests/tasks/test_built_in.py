@@ -13,7 +13,7 @@ class Haiku(Task):
     def find(self, split, locations):
         return [Path(__file__)]
 
-    def read(self, split, locations, sources):
+    def read(self, split, locations):
         texts = ("Rain on the old roof. The cat sleeps.", "A frog jumps. The pond rings.")
         examples = (Example(Document(text[:4], text), (text[8:],)) for text in texts)
         return Split(self.name, split, tuple(examples))

@@ -2,14 +2,19 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import rocsumm
 from rocsumm.data.subsets import seeded_order
-from tests.files import jsonl, read_jsonl, save, save_articles
-from tests.tasks.conftest import tickets
+from rocsumm.documents import fingerprint
+from rocsumm.ratings.batch import as_html
+from rocsumm.tasks import get_task
+from tests.files import jsonl, read_jsonl, save, save_articles, table
+from tests.tasks.conftest import FIELDS, tickets
 
 TASK = "--task=tickets"
 
@@ -76,12 +81,77 @@ def test_init_changes_none_of_the_users_files(cli, init):
     init()  # the same again is no change
     save(Path("tickets/task.toml").read_text() + "# mine\n", "tickets/task.toml")
     before = contents()
-    assert "--force" in init(status=2).stderr
+    assert "--force" in init(test=True, status=2).stderr
     own = ["task", "init", "tickets", "--test=tickets/splits/test.jsonl", "--force"]
     assert "also an input" in cli(*own, status=2).stderr
     assert contents() == before
-    init("--force")
-    assert "# mine" not in Path("tickets/task.toml").read_text()
+
+
+def test_force_replaces_the_data_and_keeps_edited_keys(init, sample):
+    init()
+    settings = Path("tickets/task.toml")
+    edited = (
+        settings.read_text().replace("rouge1.f1", "rouge2.f1").replace('about = ""', 'about = "A"')
+    )
+    settings.write_text(edited)
+    init("--force", train=True, valid=True, test=tickets(sample[25:]))
+    assert (settings.read_text(), len(rocsumm.load("tickets"))) == (edited, 5)
+    init("--force", "--protocol=rocsumm", test=True)
+    task = get_task("tickets")
+    assert (task.about, task.rank_by, task.splits) == ("A", "rouge1.recall", ("test",))
+
+
+@pytest.mark.parametrize("keep_ids", [True, False])
+def test_a_splits_files_add_up(cli, sample, keep_ids):
+    rows = [row if keep_ids else {**row, "key": None} for row in tickets(sample)]
+    rows = [{name: value for name, value in row.items() if value} for row in rows]
+    parts = [f"--test={save(table(rows[at : at + 10]), f'{at}.csv')}" for at in (0, 10, 20)]
+    cli("task", "init", "t", *parts, *FIELDS[not keep_ids :])
+    examples = rocsumm.load("t")
+    assert [example.text for example in examples] == [row["body"] for row in rows]
+    assert examples[-1].id == ("T30" if keep_ids else "test-30")
+
+
+def test_a_kill_leaves_the_task_old_or_new(init, sample):
+    init(folder="start/tickets", train=tickets(sample[:2]), test=tickets(sample[2:4]))
+    parts = {"train": sample[4:7], "test": sample[7:10]}
+    files = [f"--{name}={save(table(tickets(own)), f'{name}.csv')}" for name, own in parts.items()]
+    script = Path(__file__).parents[1] / "board" / "killing.py"
+    command = ["task", "init", "tickets", *files, *FIELDS, "--force"]
+    subprocess.run([sys.executable, script, Path("start").resolve(), *command], check=True)
+    sizes = {
+        tuple(len(rocsumm.load(copy / "tickets", split)) for split in parts)
+        for copy in Path().glob("start.[0-9]*")
+    }
+    assert sizes == {(2, 2), (3, 3)}
+
+
+def test_of_two_inits_at_once_one_is_refused(sample):
+    files = [save(table(tickets(sample[at::2])), f"{at}.csv") for at in (0, 1)]
+    command = [sys.executable, "-m", "rocsumm", "task", "init", "t", *FIELDS, "--test"]
+    runs = [subprocess.Popen([*command, file], stderr=subprocess.DEVNULL) for file in files]
+    statuses = [run.wait() for run in runs]
+    assert sorted(statuses) == [0, 2]
+    assert rocsumm.load("t")[0].id == f"T0{statuses.index(0) + 1}"
+
+
+def test_an_entry_that_names_a_subset_with_test_documents_in_it_still_passes(cli, init, sample):
+    init(train=tickets(sample), test=tickets(sample)[22:])
+    entry = ["submit", save("x\n" * 8), TASK, "--name=a", "--track=low-resource", "--budget=100%"]
+    earlier = fingerprint([row["key"]] for row in tickets(sample))
+    assert earlier != rocsumm.subset("100%", task="tickets").fingerprint
+    cli(*entry, "--seed=0", "--fingerprint=0123456789ab", status=1)
+    cli(*entry, "--seed=0", f"--fingerprint={earlier}")
+
+
+def test_collected_answers_become_a_task_however_they_were_saved(cli):
+    answer = {"WorkerId": "a", "Input.id": "007", "Input.story": "Zo&#235; &amp; Bo won."}
+    first = save(table([answer | {"Answer.summary": "They won it."}]), "a.csv")
+    resaved = answer | {"WorkerId": "b", "Input.id": "7", "Answer.summary": "Two won it."}
+    cli("task", "init", "t", "--test", first, "--test", save(table([resaved]), "b.csv"))
+    [example] = rocsumm.load("t")
+    assert (example.id, example.text, len(example.references)) == ("007", "Zoë & Bo won.", 2)
+    assert [as_html(id) for id in ("007", "1e5", "7", "T07")] == ["&#48;07", "&#49;e5", "7", "T07"]
 
 
 @pytest.mark.parametrize(
@@ -172,7 +242,7 @@ def test_people_are_a_baseline_only_with_two_references(cli, init, sample):
     )
 
 
-def test_its_board_cites_no_paper_and_shows_excerpts_unless_told(cli, init, sample, page):
+def test_its_board_cites_no_paper_and_shows_no_text_unless_told(cli, init, sample, page):
     init()
     cli("baselines", "extract", TASK, "--output-dir=preds")
     entry = [
@@ -196,9 +266,7 @@ def test_its_board_cites_no_paper_and_shows_excerpts_unless_told(cli, init, samp
         tickets(sample[22:])[4]["body"],
         Path("site/data/tickets-test/documents-0.js"),
     )
-    published = "".join(path.read_text() for path in documents.parent.iterdir())
-    assert whole not in published
-    assert tickets(sample[22:])[1]["body"] not in published.replace("\\n", " ")  # all of lead_3
+    assert not Path("site/data").exists()
     save(Path("tickets/task.toml").read_text().replace("= false", "= true"), "tickets/task.toml")
     cli("leaderboard", "build", TASK)
     assert whole in documents.read_text()

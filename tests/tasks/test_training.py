@@ -1,6 +1,7 @@
 """The reference models on a user's own task."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -79,3 +80,29 @@ def test_a_document_of_any_length_becomes_stories_that_hold_all_of_it(size):
     assert {len(story) for story in stories} == {5}
     assert {sentence for story in stories for sentence in story} == set(range(size))
     assert len(stories) == -(-size // 5)
+
+
+@pytest.mark.parametrize("name", ["summae", "transformer-lm"])
+def test_no_run_learns_a_test_document_and_an_earlier_one_goes_on_without(cli, init, sample, name):
+    init(train=tickets(sample)[4:], valid=tickets(sample)[:4], test=tickets(sample)[22:])
+    command = ["train", *options_for(name), "--output=run", "--resume"]
+    assert "Left out 8 training documents" in cli(*command, "--steps=2").stderr
+    record = json.loads(Path("run/run.json").read_text())
+    assert record["data"].get("stories", record["data"].get("articles")) == 18
+    record["data"]["fingerprint"] = "0123456789ab"
+    save(json.dumps(record), "run/run.json")
+    cli(*command, status=2)
+    del record["data"]["left_out"]  # as release 0.1.0 wrote it
+    save(json.dumps(record), "run/run.json")
+    cli(*command)
+
+
+def test_lengths_come_from_the_tasks_summaries_and_cut_sources_are_counted(cli, init, sample):
+    init()
+    shown = tomllib.loads(cli("train", "transformer-lm-cpu", "--task=tickets", "--show").stdout)
+    words = sorted(len(example.references[0].split()) for example in sample[:18])
+    assert words[0] <= shown["decode"]["min_tokens"] <= words[2]
+    assert 1.3 * words[-1] < shown["decode"]["max_tokens"] == shown["data"]["target_tokens"] < 55
+    said = cli("train", *options_for("transformer-lm"), "--output=run").stderr
+    assert re.search(r"\d+ sources of 18 will be cut", said)
+    assert "of 8 will be cut" in cli("predict", "run", "--output=out.jsonl").stderr

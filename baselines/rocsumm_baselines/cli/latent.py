@@ -62,7 +62,8 @@ def command(
         "probe_accuracy": latents.probe_accuracy(),
         "separation": latents.separation(),
         "sentences_per_summary": fmean(
-            map(sentence_count, trained.summarize(story.text for story in stories))
+            sentence_count(text, task.protocol)
+            for text in trained.summarize(story.text for story in stories)
         ),
     }
     if as_json:

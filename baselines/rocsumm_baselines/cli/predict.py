@@ -28,6 +28,7 @@ from rocsumm_baselines.inference.loading import require_models
 )
 @options.id_field
 @options.source_field
+@options.encoding
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N texts.")
 @click.option(
     "--prompt",
@@ -57,6 +58,7 @@ def command(
     documents: str | None,
     id_field: str | None,
     source_field: str | None,
+    encoding: str | None,
     limit: int | None,
     data_dir: Path | None,
     **prompting: Any,
@@ -93,7 +95,7 @@ def command(
         warn(data.warnings)
         texts, what = [example.document for example in data.examples], str(data)
     else:
-        texts, what = _read(documents, id_field, source_field), documents
+        texts, what = _read(documents, id_field, source_field, encoding), documents
     check_output(output)  # before a model is downloaded
     whole, texts = len(texts), texts[:limit]
     predictor = (
@@ -102,7 +104,8 @@ def command(
         else trained_predictor(run, latest, settings)
     )
     warn(predictor.subset.get("warnings", ()))
-    if documents is not None and (cut := predictor.model.overlong(texts, predictor.decoding)):
+    own_texts = documents is not None or chosen.folder
+    if own_texts and (cut := predictor.model.overlong(texts, predictor.decoding)):
         warn([f"{count(len(cut), 'text')} of {len(texts):,} will be cut. {cut[0]}"])
     with closing(DecodingReport()) as report:
         write_predictions(
@@ -146,11 +149,15 @@ def _check_usage(run: Path, trained: bool, latest: bool, prompting: Mapping[str,
         )
 
 
-def _read(file: str, id_field: str | None, source_field: str | None) -> list[Document]:
+def _read(
+    file: str, id_field: str | None, source_field: str | None, encoding: str | None
+) -> list[Document]:
     from rocsumm.inputs.reading import Reading
     from rocsumm.inputs.references import read_documents
 
-    texts, account = read_documents(file, Reading(id_field=id_field, source_field=source_field))
+    texts, account = read_documents(
+        file, Reading(id_field=id_field, source_field=source_field, encoding=encoding)
+    )
     note(account)
     if empty := [text.id for text in texts if not text.text.strip()]:
         warn([f"{count(len(empty), 'document')} with no text, such as {quote(empty[0])}."])

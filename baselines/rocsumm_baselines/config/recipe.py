@@ -10,6 +10,7 @@ from typing import Any, Generic, Self
 import tomli_w
 from typing_extensions import TypeVar
 
+from rocsumm.data.locations import Locations
 from rocsumm.errors import InputError, blame, check_format
 from rocsumm.inputs.text import read_text
 from rocsumm.reporting.formatting import quote
@@ -20,6 +21,7 @@ from rocsumm_baselines.config.sections import ArticleData, Search, Training, sec
 
 FORMAT = 2
 _SUMMAE_IN_FORMAT_1 = {"start_token": True, "scale_embeddings": True, "output_layer": True}
+_MOST_TOKENS = 400  # of a summary, so that a context of 1,024 has room for its source
 FOLDER = Path(__file__).parents[1] / "recipes"
 CONFIG = "config.toml"
 """The file in which a run folder keeps its whole recipe."""
@@ -83,13 +85,20 @@ class Recipe(Generic[_D, _M, _S]):
         return self.from_table(table)
 
     def on_task(self, task: Task | None) -> Self:
-        """The default budget is CNN/DailyMail's, so on a user's own task it becomes all of it."""
+        """Its budget and lengths are for a built-in task. A user's own brings its own."""
         if task is None:
             return self
         settings = [f"data.task={json.dumps(task.argument, ensure_ascii=False)}"]
         if task.folder and isinstance(self.data, ArticleData) and self.data.task in TASKS:
             settings += ["data.budget=100%"] if self.data.budget == ArticleData.budget else []
+            settings += _lengths(task, getattr(self.decode, "min_tokens", 0))
         return self.with_settings(settings)
+
+    @property
+    def unfit_steps(self) -> int:
+        """How many steps train another objective, so that their weights cannot be the best."""
+        delay: int = getattr(self.model, "similarity_delay", 0)
+        return self.train.pretrain_steps + delay
 
     @property
     def valid_metric(self) -> str:
@@ -109,6 +118,23 @@ class Recipe(Generic[_D, _M, _S]):
 
 
 ArticleRecipe = Recipe[ArticleData, LMSettings | EncoderDecoderSettings | Seq2SeqSettings, Search]
+
+
+def _lengths(task: Task, has_minimum: int) -> list[str]:
+    """Settings that fit nine in ten of the training summaries from below, and all but 1% above."""
+    examples = (
+        task.load("train", Locations.from_environment(None)).examples
+        if task.training_splits
+        else ()
+    )
+    if not (texts := [text for example in examples for text in example.references]):
+        return []
+    # The subwords are not known yet. A word takes one at least, and a foreign character up to two.
+    fewest = sorted(len(text.split()) for text in texts)[len(texts) // 10]
+    most = sorted(len(t) // 3 + len(t.encode("utf-8", "replace")) - len(t) for t in texts)
+    room = min(most[len(texts) * 99 // 100] + 8, _MOST_TOKENS)
+    least = min(fewest, room) if has_minimum else 0
+    return [f"decode.min_tokens={least}", f"decode.max_tokens={room}", f"data.target_tokens={room}"]
 
 
 def setting_value(text: str) -> Any:

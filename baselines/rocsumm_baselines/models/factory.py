@@ -23,7 +23,7 @@ def trained_model(run: Run, latest: bool = False) -> tuple[Any, int]:
     if not (saved := checkpoints(run.path)):
         raise InputError(f"{run.path} has no checkpoint yet; train it with --resume")
     progress, model = saved[-1].progress(), new_model(run.recipe, run.vocabulary)
-    best = None if latest else progress.best_step
+    best = None if latest else run.best_step
     weights = saved[-1].tensors("model" if best is None else "best")
     try:
         model.load_weights(weights)

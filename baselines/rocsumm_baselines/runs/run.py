@@ -53,6 +53,12 @@ class Run:
             raise InputError(f"the files in {path} do not fit its {CONFIG}") from None
         return cls(path, recipe, vocabulary, data)
 
+    @property
+    def best_step(self) -> int | None:
+        """That of the best weights, unless they are from before the last loss began."""
+        step = checkpoints(self.path)[-1].progress().best_step
+        return step if step and step > self.recipe.unfit_steps else None
+
     def write(self) -> None:
         write_text(self.path / CONFIG, self.recipe.to_toml(), state=True)
         if is_run(self.path):  # the rest never changes, and must stay in step with its checksums
@@ -78,11 +84,8 @@ def is_run(path: Path) -> bool:
 
 def weights_identity(path: Path, latest: bool = False) -> object:
     """JSON that changes whenever the model that `trained_model` loads does."""
-    digests = checkpoints(path)[-1].digests()
-    return [
-        digests["model" if latest or "best" not in digests else "best"],
-        repr(load_recipe(path / CONFIG).data),
-    ]
+    digests, run = checkpoints(path)[-1].digests(), Run.open(path)
+    return [digests["model" if latest or not run.best_step else "best"], repr(run.recipe.data)]
 
 
 def _checked(file: Path, digest: str) -> str:

@@ -10,6 +10,7 @@ from rocsumm.data.locations import DataDir, Locations
 from rocsumm.data.subsets import seeded_order
 from rocsumm.documents import Example
 from rocsumm.errors import InputError
+from rocsumm.reporting.formatting import count
 from rocsumm.tasks import get_task
 from rocsumm.tasks.subsets import draw
 from rocsumm_baselines.config.recipe import ArticleRecipe
@@ -17,6 +18,7 @@ from rocsumm_baselines.data.pairs import Framer, Pairs, Seq2SeqFramer
 from rocsumm_baselines.models.hub.search import check_coverage
 from rocsumm_baselines.models.hub.spec import ModelSpec, load_base
 from rocsumm_baselines.models.hub.summarizer import HubSummarizer
+from rocsumm_baselines.models.model import Model
 from rocsumm_baselines.training.data_module import (
     DataModule,
     Validation,
@@ -54,18 +56,28 @@ class ArticleDataModule(DataModule):
             )
 
     def describe(self) -> dict[str, object]:
-        digest, count = hashlib.sha256(), 0
+        digest, size = hashlib.sha256(), 0
         for example in self.examples():
             digest.update(json.dumps([example.id, example.text, *example.references]).encode())
-            count += 1
+            size += 1
         drawn = self._subset.describe() if self._subset else {}
         return {
-            self.unit: count,
+            self.unit: size,
             "fingerprint": digest.hexdigest()[:12],
             "subset": {k: drawn[k] for k in ("budget", "seed", "fingerprint", "partial") if drawn},
             "valid_articles": len(self.valid_ids),
             "warnings": list(self.warnings),
+            "left_out": len(self._task.left_out),
         }
+
+    def cut_sources(self, model: Model) -> list[str]:
+        documents = list({e.document for e in self.examples()}) if self._task.folder else []
+        documents.sort(key=lambda document: document.id)
+        cut = model.overlong(documents, self.recipe.decode) if documents else []
+        return [
+            f"{count(len(cut), 'source')} of {len(documents):,} will be cut. {one}"
+            for one in cut[:1]
+        ]
 
     def new_vocabulary(self) -> ModelSpec:
         texts = (text for e in self.examples() for text in (e.text, e.references[0]))

@@ -11,6 +11,7 @@ from rocsumm.documents import fingerprint
 from rocsumm.errors import InputError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import shown_metrics
+from rocsumm.inputs.predictions import Predictions
 from rocsumm.inputs.reading import Reading
 from rocsumm.tasks import Task, get_task
 from rocsumm_baselines.config.recipe import Recipe
@@ -36,9 +37,9 @@ class Validation:
         texts = model.summarize(
             [example.document for example in valid.split.examples], recipe.decode
         )
-        result = replace(valid, novelty=False).evaluate(
-            dict(zip(valid.split.ids, texts, strict=True))
-        )
+        # Not read as a user's file is: their order is known, however little a young model fits.
+        written = Predictions(dict(zip(valid.split.ids, texts, strict=True)))
+        result = replace(valid, novelty=False).score(written)
         figures = {name: result.score(name) for name in shown_metrics(result)} | result.length
         return cls(result.score(recipe.valid_metric), figures, texts[0])
 
@@ -84,6 +85,10 @@ class DataModule(ABC):
     def describe(self) -> dict[str, object]:
         """For `run.json`. A run resumes only on data with the same `fingerprint`."""
 
+    def cut_sources(self, model: Model) -> list[str]:
+        """A warning, if the model reads only a part of some of a user's own documents."""
+        return []
+
     @abstractmethod
     def new_vocabulary(self) -> StoryTokenizer | ModelSpec: ...
 
@@ -110,13 +115,17 @@ class StoryDataModule(DataModule):
         self._valid = open_validation(task, recipe.train.seed, _HELD_OUT, data_dir)
         held_out = held_out_ids(self._valid, split.name)
         self.documents = [e.document for e in split.examples if e.id not in held_out]
-        self.warnings = split.warnings
+        self.warnings, self._left_out = (
+            split.warnings,
+            len(task.left_out),
+        )
 
     def describe(self) -> dict[str, object]:
         return {
             self.unit: len(self.documents),
             "fingerprint": fingerprint([story.id, story.text] for story in self.documents),
             "warnings": list(self.warnings),
+            "left_out": self._left_out,
         }
 
     def new_vocabulary(self) -> StoryTokenizer:

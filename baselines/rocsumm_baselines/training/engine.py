@@ -66,8 +66,9 @@ def train(
         if main:
             metrics = stack.enter_context(closing(MetricsLog(output, loop.progress.step)))
             loop.listeners += [metrics, listener] if listener else [metrics]
+            cut = data_module.cut_sources(loop.model)
             for one in loop.listeners:
-                one.began(last_step, data_module.warnings)
+                one.began(last_step, (*data_module.warnings, *cut))
         with within_memory("train.batch_size in a new run, or share it among more GPUs"):
             reason = loop.run(last_step, should_pause)
     accelerator.end_training()
@@ -81,7 +82,7 @@ class _Loop:
             new_model(run.recipe, run.vocabulary), data_module.corpus(run.vocabulary), accelerator
         )
         self._settings = self._trainer.settings
-        self.steps = self._settings.steps
+        self.steps, self.model = self._settings.steps, self._trainer.model
         self.listeners: list[Listener] = []
         self.progress = Progress()
         self._best: dict[str, torch.Tensor] = {}
@@ -143,10 +144,12 @@ class _Loop:
             return
         own = torch.tensor(found.score, device=model.device)
         score, progress = float(self._accelerator.reduce(own, "mean")), self.progress
-        if progress.best_score is None or score > progress.best_score:
+        unfit = self._run.recipe.unfit_steps
+        first = (progress.best_step or 0) <= unfit
+        if progress.step > unfit and (first or score > (progress.best_score or 0)):
             self._best = on_cpu(model.weights())
             self.progress = replace(progress, best_step=progress.step, best_score=score, stale=0)
-        else:
+        elif progress.step > unfit:
             self.progress = replace(progress, stale=progress.stale + 1)
         for listener in self.listeners:
             listener.validated(progress.step, found)

@@ -41,7 +41,9 @@ def prepare_run(path: Path, recipe: Recipe, data_module: DataModule) -> Run:
     data, unit = data_module.describe(), data_module.unit
     if is_run(path):
         run = Run.open(path)
-        if run.data["fingerprint"] != data["fingerprint"]:
+        # A run of release 0.1.0 counted the test documents in train, and goes on without them.
+        purged = data.get("left_out") and "left_out" not in run.data
+        if run.data["fingerprint"] != data["fingerprint"] and not purged:
             raise InputError(
                 f"{path} was trained on other data: {run.data[unit]:,} {unit} with the "
                 f"fingerprint {run.data['fingerprint']}, not these {data[unit]:,}"

@@ -17,6 +17,7 @@ from rocsumm.data.bundled import bundled
 from rocsumm.errors import CheckFailed, DataError, InputError
 from rocsumm.metrics.metric import Metric
 from rocsumm.systems.metadata import WEB_ADDRESS
+from rocsumm.tasks.custom import SETTINGS
 
 RECORD = ".rocsumm-site.json"
 
@@ -26,6 +27,7 @@ class Built:
     index: Path
     entries: int
     warnings: list[str]
+    notes: list[str]
 
 
 def build_site(
@@ -64,13 +66,18 @@ def build_site(
     refused = sorted({"/".join(problem.place.split("/")[:2]) for problem in review.problems})
     assets = sorted((bundled("leaderboard") / "assets").iterdir())
     files = {f"assets/{path.name}": path.read_text("utf-8") for path in assets}
-    files.update(piece for board in boards for piece in example_files(board))
+    files.update(piece for one in boards if one.task.shows_examples for piece in example_files(one))
     files.update(pages(sections, refused, repository))
     files["leaderboard.json"] = leaderboard_json(boards, notices)
     files["leaderboard.csv"] = leaderboard_csv(boards)
     _write(files, output, force)
     warnings = [*(f"left out: {problem}" for problem in problems), *reasons, *notices]
-    return Built(output / "index.html", len(review.entries), warnings)
+    private = [section.task for section in sections if not section.task.shows_examples]
+    notes = [
+        f"It shows scores only. For examples, set publish_texts = true in {task.folder}/{SETTINGS}."
+        for task in private
+    ]
+    return Built(output / "index.html", len(review.entries), warnings, notes)
 
 
 def _write(files: Mapping[str, str], output: Path, force: bool) -> None:

@@ -1,10 +1,9 @@
 """The example browser's data, in pieces. They are scripts, since file:// forbids `fetch`."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import chain, pairwise
 
 from rocsumm.board.leaderboard import Board
 from rocsumm.documents import Example
@@ -12,13 +11,11 @@ from rocsumm.evaluation.result import Result
 from rocsumm.metrics.rouge import Rouge
 from rocsumm.reporting.formatting import shorten
 from rocsumm.systems.system import System
-from rocsumm.tokens import tokens
+from rocsumm.tokens import ASCII
 
 PIECE = 100
 EXCERPT_WORDS = 50
-_TOKEN = re.compile(r"[A-Za-z0-9]+")  # examples.js finds the same runs, and takes a mark for each
 _MATCHED, _NOVEL = 1, 2
-_ROUGE = Rouge(("rouge1",))
 
 
 def data_folder(board: Board) -> str:
@@ -55,7 +52,7 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
         return f"{data_folder(board)}/{name}.js", f"rocsummPiece({arguments});\n"
 
     examples, entries = board.split.examples, browsable(board)
-    whole = board.task.publish_texts
+    whole, rouge = board.task.publish_texts, Rouge.of(board.task.protocol)
     shown = [example.text if whole else _excerpt(example.text) for example in examples]
     titles = [shorten(" ".join(text[:200].split()), 60) for text in shown]
     yield piece("index", {"ids": board.split.ids, "titles": titles, "piece": PIECE})
@@ -67,10 +64,10 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
         some = examples[start : start + PIECE]
         documents = [[shown[start + at], e.references] for at, e in enumerate(some)]
         yield piece(f"documents-{start // PIECE}", documents)
-        vocabularies = list(map(_vocabularies, some))
+        vocabularies = [_vocabularies(example, rouge) for example in some]
         for number, entry in enumerate(entries):
             texts = [
-                _marked(*_shown(entry, start + at, example, whole), *known)
+                _marked(*_shown(entry, start + at, example, whole), *known, rouge)
                 for at, (example, known) in enumerate(zip(some, vocabularies, strict=True))
             ]
             yield piece(f"texts-{number}-{start // PIECE}", texts)
@@ -92,21 +89,22 @@ def _shown(system: Shown, row: int, example: Example, whole: bool) -> tuple[str,
     return cut, cut
 
 
-def _vocabularies(example: Example) -> tuple[set[str], set[str]]:
-    [stems] = _ROUGE.porter_stemmed([" ".join(example.references)])
-    return set(stems.split()), set(tokens(example.text))
+def _vocabularies(example: Example, rouge: Rouge) -> tuple[set[str], set[str]]:
+    tokens = rouge.tokenizer.tokens
+    return set(map(rouge.stem, tokens(" ".join(example.references)))), set(tokens(example.text))
 
 
-def _marked(text: str, clipped: str, references: set[str], source: set[str]) -> list[str]:
-    """The scored part, the tail after it, and a digit for each scored token."""
+def _marked(
+    text: str, clipped: str, references: set[str], source: set[str], rouge: Rouge
+) -> list[object]:
+    """The scored part, the tail after it, and a digit for each scored token.
+
+    examples.js finds the tokens of `ascii` itself. For the others, every second part is one.
+    """
     tail = " ".join(text.split())[len(clipped) :] if clipped != text else ""
-    words = [word.lower() for word in _TOKEN.findall(clipped)]
-    marks = (
-        _MATCHED * (_stem(word) in references) + _NOVEL * (word not in source) for word in words
-    )
-    return [clipped, tail, "".join(map(str, marks))]
-
-
-@lru_cache(maxsize=2**17)
-def _stem(word: str) -> str:
-    return _ROUGE.porter_stemmed([word])[0]
+    cuts = [0, *chain.from_iterable(rouge.tokenizer.spans(clipped)), len(clipped)]
+    parts = [clipped[start:end] for start, end in pairwise(cuts)]
+    plain = rouge.tokenizer == ASCII
+    words = (one.lower() if plain else "".join(rouge.tokenizer.tokens(one)) for one in parts[1::2])
+    marks = (_MATCHED * (rouge.stem(w) in references) + _NOVEL * (w not in source) for w in words)
+    return [clipped if plain else parts, tail, "".join(map(str, marks))]

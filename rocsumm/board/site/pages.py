@@ -50,7 +50,8 @@ def pages(
             yield page(section.plots_page, "plots.html", section=section, plots=plots)
         systems: dict[str, list[tuple[Board, System]]] = {}
         for board in section.boards:
-            yield page(examples_page(board), "examples.html", section=section, board=board)
+            if section.task.shows_examples:
+                yield page(examples_page(board), "examples.html", section=section, board=board)
             for entry in board.entries:
                 systems.setdefault(system_page(entry), []).append((board, entry))
         for path, rows in systems.items():

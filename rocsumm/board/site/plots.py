@@ -119,7 +119,8 @@ def _recall_by_length(axes: Axes, board: Board) -> None:
 
 def _novelty(axes: Axes, board: Board) -> None:
     shown = board.best_submitted[:_NAMED] or [e for e in board.entries if e.kind == "oracle"]
-    references = novelty((text, e.text) for e in board.split.examples for text in e.references)
+    pairs = ((text, e.text) for e in board.split.examples for text in e.references)
+    references = novelty(pairs, board.task.protocol.tokenizer)
     named, styles = {entry.full_name: entry for entry in shown}, curve_styles(shown)
     draw_overlap(
         axes,

@@ -18,7 +18,7 @@ from rocsumm.metrics.metric import Metric, Scores
 from rocsumm.metrics.neural.cache import cached
 from rocsumm.metrics.neural.pretrained import Pretrained
 from rocsumm.metrics.rouge import MEASURE_LABELS, PairScores
-from rocsumm.tasks.protocol import MEASURES
+from rocsumm.tasks.protocol import MEASURES, Protocol
 
 # The hub has since moved the authors' models, which had no owner in their names, to these.
 _OWNERS = ("FacebookAI", "albert", "distilbert", "google-bert", "google-t5", "xlnet")
@@ -34,9 +34,16 @@ class BertScore(Metric):
     headline = ("f1",)
     takes_model = True
 
-    def __init__(self, model: str = "FacebookAI/roberta-large") -> None:
-        self.model = Pretrained(model, self.name)
+    def __init__(self, model: str = "") -> None:
+        self.model, self._named = Pretrained(model or "FacebookAI/roberta-large", self.name), model
         self.layer, *self.baseline = _published(self.model) or [0]
+
+    def for_protocol(self, protocol: Protocol) -> Metric:
+        if protocol.english:
+            return self
+        metric = BertScore(self._named or "google-bert/bert-base-multilingual-cased")
+        metric.baseline = []  # those that we cite are for English
+        return metric
 
     @property
     def signature(self) -> str:
@@ -54,7 +61,7 @@ class BertScore(Metric):
     ) -> Scores:
         if not self.baseline:
             message = (
-                f"BERTScore's authors publish no baseline for {self.model.name}, so its scores are "
+                f"There is no baseline for {self.model.name} in this language, so BERTScore is "
                 "unrescaled."
             )
             warnings.warn(message, DataWarning, stacklevel=2)

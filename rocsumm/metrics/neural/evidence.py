@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from rocsumm.metrics.length import WORD
-from rocsumm.sentences import split_sentences
+from rocsumm.sentences import Splitter
 
 SHORT_SOURCE = 100
 """A source of no more words, such as a story, is always read whole."""
@@ -14,23 +14,23 @@ MOST_MISSING = 0.1
 """The share of a claim's words that those sentences may lack, and still stand for the source."""
 
 
-def claims(summary: str) -> list[str]:
+def claims(summary: str, splitter: Splitter) -> list[str]:
     """Its sentences that have a word."""
-    return [sentence for sentence in split_sentences(summary) if WORD.search(sentence)]
+    return [sentence for sentence in splitter.split(summary) if WORD.search(sentence)]
 
 
-def is_copied(claim: str, source: str) -> bool:
+def is_copied(claim: str, source: str, splitter: Splitter) -> bool:
     """Whether it is a whole sentence of the source, but for case and punctuation."""
-    return _words(claim) in _sentences(source)[1]
+    return _words(claim) in _sentences(source, splitter)[1]
 
 
-def evidence(claim: str, source: str) -> list[str]:
+def evidence(claim: str, source: str, splitter: Splitter) -> list[str]:
     """The few sentences that the claim was cut from, or else all of them.
 
     A model checks a near copy far better against those alone, since the rest of an article hides
     a changed name. A claim in other words may rest on any part.
     """
-    sentences, worded = _sentences(source)
+    sentences, worded = _sentences(source, splitter)
     if sum(map(len, worded)) <= SHORT_SOURCE:
         return list(sentences)
     words, held, chosen = _words(claim), list(map(_words_and_pairs, worded)), []
@@ -77,6 +77,8 @@ def _words_and_pairs(words: tuple[str, ...]) -> set[object]:
 
 
 @lru_cache(maxsize=8)  # a summary's claims come one after another
-def _sentences(source: str) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
-    sentences = tuple(split_sentences(source))
+def _sentences(
+    source: str, splitter: Splitter
+) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
+    sentences = tuple(splitter.split(source))
     return sentences, tuple(map(_words, sentences))

@@ -1,5 +1,6 @@
 """Faithfulness: the chance that the source supports each sentence of the summary."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -12,6 +13,8 @@ from rocsumm.metrics.metric import Metric, Scores
 from rocsumm.metrics.neural.cache import cached
 from rocsumm.metrics.neural.evidence import claims, evidence, is_copied, windows
 from rocsumm.metrics.neural.pretrained import Pretrained
+from rocsumm.sentences import RULES
+from rocsumm.tasks.protocol import Protocol
 
 QUESTION = '{premise}\n\nQuestion: Does this imply that "{claim}"? Yes or No?'
 _SLACK = 8  # tokens: joined texts may take a few more than their parts
@@ -29,12 +32,21 @@ class Faithfulness(Metric):
     needs_references = False
     takes_model = True
 
-    def __init__(self, model: str = "google/flan-t5-base") -> None:
-        self.model = Pretrained(model, self.name)
+    def __init__(self, model: str = "") -> None:
+        self.model = Pretrained(model or "google/flan-t5-base", self.name)
+        self._named, self._splitter = bool(model), RULES
+
+    def for_protocol(self, protocol: Protocol) -> Metric:
+        if not (protocol.english or self._named):
+            raise self.model.not_multilingual()
+        metric = copy.copy(self)  # it shares the loaded model
+        metric._splitter = protocol.splitter
+        return metric
 
     @property
     def signature(self) -> str:
-        rules = "unit:sentence|evidence:cover3|long:windows"
+        unit = "sentence" if self._splitter == RULES else self._splitter.name
+        rules = f"unit:{unit}|evidence:cover3|long:windows"
         return f"{self.name}:{self.version}|{self.model.signature}|{rules}"
 
     def label(self, column: str) -> str:
@@ -51,10 +63,10 @@ class Faithfulness(Metric):
     ) -> list[list[float]]:
         """From 0 to 1, for each sentence of each summary. A copied sentence needs no model."""
         checks = [
-            [(claim, source) for claim in claims(summary)]
+            [(claim, source) for claim in claims(summary, self._splitter)]
             for summary, source in zip(predictions, sources, strict=True)
         ]
-        asked = [check for own in checks for check in own if not is_copied(*check)]
+        asked = [check for own in checks for check in own if not is_copied(*check, self._splitter)]
         answers = dict(zip(asked, cached(self.signature, asked, self._compute), strict=True))
         return [[answers.get(check, [1.0])[0] for check in own] for own in checks]
 
@@ -71,7 +83,9 @@ class Faithfulness(Metric):
         left: dict[Check, int] = defaultdict(int)
         for check in checks:
             for part, claim in enumerate(windows([check[0]], room // 2, size)):
-                premises = windows(evidence(claim, check[1]), room - size(claim), size)
+                premises = windows(
+                    evidence(claim, check[1], self._splitter), room - size(claim), size
+                )
                 for window, premise in enumerate(premises):
                     rows[check, part, window] = judge.encode(premise, claim)
                 left[check] += len(premises)

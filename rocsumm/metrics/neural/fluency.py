@@ -14,6 +14,7 @@ from rocsumm.metrics.metric import Metric, Scores
 from rocsumm.metrics.neural.cache import cached
 from rocsumm.metrics.neural.pretrained import Pretrained
 from rocsumm.stats.intervals import Floats
+from rocsumm.tasks.protocol import Protocol
 
 PERCENTILE = 90
 GATE = 70
@@ -32,9 +33,14 @@ class Fluency(Metric):
     higher_is_better = None
     takes_model = True
 
-    def __init__(self, model: str = "openai-community/gpt2") -> None:
-        self.loss = WordLoss(model)
+    def __init__(self, model: str = "") -> None:
+        self.loss, self._named = WordLoss(model or "openai-community/gpt2"), bool(model)
         self.references: Sequence[Sequence[str]] = ()
+
+    def for_protocol(self, protocol: Protocol) -> Metric:
+        if not (protocol.english or self._named):
+            raise self.loss.model.not_multilingual()
+        return self
 
     @property
     def signature(self) -> str:

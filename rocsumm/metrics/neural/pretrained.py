@@ -133,6 +133,13 @@ class Pretrained:
                 bar.update(int(mask.sum()))
                 start += len(keys)
 
+    def not_multilingual(self) -> InputError:
+        return InputError(
+            f"the references are not in English, and the default model of {self.metric}, "
+            f"{self.name}, reads nothing else. Name one for their language with --metric "
+            f"{self.metric}:MODEL, or say --language en if they are English"
+        )
+
     def unfit(self, needed: str) -> InputError:
         return InputError(f"{self.metric} needs {needed}, and {quote(self.name, 80)} is not one")
 

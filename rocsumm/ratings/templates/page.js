@@ -12,13 +12,16 @@ let renaming = false;
 let at = 0;
 let downloaded = true;
 
-const wordCount = (text) => text.split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word)).length;
+// As in the clip, two characters of a script without spaces are a word.
+const UNSPACED = /(?:[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\u30fc]\p{M}*){1,2}/gu;
+const wordCount = (text) =>
+  text.replace(UNSPACED, " $& ").split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word)).length;
 
 function isDone(index, who = person) {
   const answer = (question) => storage.answer(who, index, question);
   if (!summary) return questions.every(answer);
   // Text that breaks off is a draft, until its writer presses Next.
-  const ended = /[.!?]["'\u2019\u201d)]*\s*$/.test(answer("summary")) || answer("passed");
+  const ended = /\p{Sentence_Terminal}["'\u2019\u201d\u00bb\u300d)]*\s*$/u.test(answer("summary")) || answer("passed");
   return wordCount(answer("summary")) >= FEWEST_WORDS && Boolean(ended);
 }
 const doneIndexes = (who = person) => [...items.keys()].filter((index) => isDone(index, who));

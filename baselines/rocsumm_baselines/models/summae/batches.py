@@ -69,7 +69,8 @@ class SummAEBatches:
     def _cpp(self, stories: Rows, random: Generator) -> Arrays:
         """Have two neighbouring sentences been swapped?"""
         size, sentences = stories.shape[:2]
-        at, corrupt = random.integers(sentences - 1, size=(size, 1)), random.random(size) < 0.5
+        at = random.integers(sentences - 1, size=(size, 1))
+        corrupt = np.less(random.random(size), 0.5)
         places = np.arange(sentences)
         order = places + corrupt[:, None] * ((places == at).astype(int) - (places == at + 1))
         return {

@@ -1,0 +1,181 @@
+"""Take everything off a model's output but its summary. Text with no wrapping stays as it is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rocsumm.documents import Example
+from rocsumm.extraction import layout, phrases
+from rocsumm.extraction.markers import without_markers
+from rocsumm.extraction.objects import object_text
+from rocsumm.extraction.reasoning import tagged_answer, without_reasoning
+
+_MOST_LAYERS = 30  # so that the time stays linear in a text that is nothing but wrapping
+_SHORTEST_ECHO = 40
+# Up to a colon. One word before it is more likely a speaker, unless the line ends there.
+_OPENING = re.compile(
+    r"[^:\uff1a\n]{1,200}+[:\uff1a]\**+(?= *\n)|[^:\n ]++ [^:\n]{1,100}+:\**+(?= )"
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    kinds: tuple[str, ...] = ()
+    """Of the wrapping that was taken off."""
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What many rows of one file share, and so is no part of any summary, in any language."""
+
+    openings: frozenset[str] = frozenset()
+    closings: frozenset[str] = frozenset()
+    cued: bool = False
+    """Whether nearly every row is a long text, a label such as "Summary:", and a shorter text."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str], examples: Sequence[Example]) -> "Habits":
+        def shared(parts: Iterator[str]) -> frozenset[str]:
+            least = max(3, len(texts) / 10)
+            return frozenset(part for part, times in Counter(parts).items() if times >= least)
+
+        openings = shared(found[0] for found in map(_OPENING.match, texts) if found)
+        if openings:  # but not one that people write too, such as "Reason for visit:"
+            references = (text for example in examples for text in example.references)
+            openings -= {found[0] for found in map(_OPENING.match, references) if found}
+        sample = texts[:: 1 + len(texts) // 50]
+        cues = ((re.search(phrases.CUE, text), text) for text in sample if ":" in text)
+        cued = sum(bool(cue and 2 * cue.start() > len(text)) for cue, text in cues)
+        return cls(
+            openings,
+            shared(text.rpartition("\n\n")[2] for text in texts if "\n\n" in text),
+            cued >= max(3, 0.8 * len(sample)),
+        )
+
+
+def extract_answers(texts: Sequence[str], examples: Sequence[Example]) -> Iterator[Answer]:
+    """For each row of one file."""
+    habits = Habits.of(texts, examples)
+    for text, example in zip(texts, examples, strict=True):
+        yield extract_answer(text, example.text, example.references, habits)
+
+
+def extract_answer(
+    text: str, source: str = "", references: Sequence[str] = (), habits: Habits | None = None
+) -> Answer:
+    """What only looks like wrapping is kept if the source or a reference has it too."""
+    if text in references:
+        return Answer(text)
+    peeler, kinds = _Peeler(source, references, habits or Habits()), dict[str, None]()
+    for _ in range(_MOST_LAYERS):
+        if not (peeled := peeler.peel(text)):
+            break
+        kind, text = peeled
+        kinds[kind] = None
+    return Answer(text, tuple(kinds))
+
+
+@dataclass
+class _Peeler:
+    source: str
+    references: Sequence[str]
+    habits: Habits
+    echoed: bool = False
+
+    def peel(self, text: str) -> tuple[str, str] | None:
+        """The outermost wrapping's kind, and what it holds."""
+        for kind, step in _STEPS:
+            if (inner := step(self, text)) != text:
+                return kind, inner.strip()
+        return None
+
+    def is_content(self, piece: str) -> bool:
+        piece = piece.strip()
+        return piece in self.source or any(piece in text for text in self.references)
+
+    def without_echo(self, text: str) -> str:
+        rest = self._after_source(text) or self._after_cue(text) or self._after_turn(text)
+        self.echoed |= bool(rest)
+        return rest or text
+
+    def _after_source(self, text: str) -> str:
+        """An extract may be the whole source too, but has nothing after it."""
+        if not _SHORTEST_ECHO < len(self.source) < 1.1 * len(text):
+            return ""
+        source, whole = "".join(self.source.split()), "".join(text.split())
+        if (start := whole.find(source)) < 0:
+            return ""
+        rest = re.sub(rf"\A(?:\s*+\S){{{start + len(source)}}}", "", text)
+        cue = re.search(phrases.CUE, f"\n{rest}"[:300])
+        rest = rest[max(cue.start() - 1, 0) :] if cue else rest
+        return rest if re.search(r"\w", rest) else ""
+
+    def _after_cue(self, text: str) -> str:
+        """For a prompt whose source was cut short, or is unknown."""
+        if ":" not in text and "\uff1a" not in text and "TL;DR" not in text:
+            return ""
+        quotes = len(self.source) > _SHORTEST_ECHO and self.source[:_SHORTEST_ECHO] in text
+        opening = text.partition("\n\n")[0][:300]
+        if (
+            (self.habits.cued and not self.echoed)
+            or quotes
+            or re.search(phrases.INSTRUCTION, opening)
+        ):
+            after = text.index(self.source[:_SHORTEST_ECHO]) if quotes else 0
+            cue = re.compile(phrases.CUE).search(text, after + _SHORTEST_ECHO)
+            if cue and not self.is_content(cue[0]):
+                return text[cue.start() :]
+        return ""
+
+    def _after_turn(self, text: str) -> str:
+        """A chat that was decoded without its special tokens keeps the names of the roles."""
+        if not text.startswith(("system\n", "user\n", "assistant\n", "model\n")):
+            return ""
+        _, *turns = re.split(r"assistant\n|(?m:^model\n)", text)
+        return turns[-1] if turns else ""
+
+    def without_preamble(self, text: str) -> str:
+        found = _OPENING.match(text) if self.habits.openings else None
+        if found and found[0] in self.habits.openings and not self.is_content(found[0]):
+            return text[found.end() :]
+        return self._without_opening(phrases.PREAMBLE, text)
+
+    def without_label(self, text: str) -> str:
+        return self._without_opening(phrases.LABEL, text)
+
+    def _without_opening(self, pattern: str, text: str) -> str:
+        if not (found := re.match(pattern, text)):
+            return text
+        rest = text[found.end() :]
+        # With the words after it, since a source may well say "Sure!" somewhere.
+        if self.is_content(text[: found.end() + 12].partition("\n")[0]):
+            return text
+        return rest if rest.strip() or ":" in found[0] else text
+
+    def without_notes(self, text: str) -> str:
+        body, _, last = text.rpartition("\n")
+        closing = text.rpartition("\n\n")[2] if self.habits.closings else ""
+        if closing in self.habits.closings and closing != text and not self.is_content(closing):
+            return text.removesuffix(closing)
+        for before, end in ((body, last), text.rpartition("\n\n")[::2]):
+            apart = before.endswith("\n") or end is not last or re.search(layout.ENDED, before[-9:])
+            if before and apart and re.match(phrases.NOTE, end) and not self.is_content(end):
+                return before
+        offer = re.compile(phrases.OFFER).search(text, max(0, len(text) - 300))
+        return text[: offer.start()] if offer and not self.is_content(offer[0]) else text
+
+
+_STEPS = (
+    ("object", lambda _, text: object_text(text)),
+    ("reasoning", lambda _, text: without_reasoning(text)),
+    ("markers", lambda _, text: tagged_answer(without_markers(text))),
+    ("echo", _Peeler.without_echo),
+    ("fence", lambda _, text: layout.without_fences(text)),
+    ("label", _Peeler.without_label),
+    ("preamble", _Peeler.without_preamble),
+    ("note", _Peeler.without_notes),
+    ("list", lambda peeler, text: layout.without_list_marks(text, peeler.is_content)),
+    ("heading", lambda peeler, text: layout.without_headings(text, peeler.is_content)),
+)
