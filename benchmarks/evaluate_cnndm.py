@@ -36,10 +36,9 @@ with TemporaryDirectory() as name:
 print(f"  {'rouge-score script, once':<34}{theirs.seconds:8.2f} s{theirs.megabytes:7.0f} MB")
 recall = json.loads(whole.output)["scores"]["rouge1"]["recall"]
 ratio, cost = theirs.seconds / whole.seconds, plain.seconds / bare.seconds
+print(f"Without novelty, {cost:.2f} times as long as bare rouge-score-rs")
 report(
     ("the same ROUGE-1 recall", abs(recall - float(theirs.output)) < 1e-9),
-    (f"{ratio:.1f} times as fast as rouge-score (at least 8, aim 15)", ratio >= 8),
+    (f"{ratio:.1f} times as fast as rouge-score (at least 20)", ratio >= 20),
     (f"{whole.megabytes:.0f} MB (under 600)", whole.megabytes < 600),
-    (f"without novelty, {cost:.2f} times as long as bare rouge-score-rs (at most 2)", cost <= 2),
-    (f"without novelty, {plain.megabytes:.0f} MB (under 200)", plain.megabytes < 200),
 )

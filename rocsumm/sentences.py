@@ -24,7 +24,7 @@ _INITIALS = re.compile(r"(?:[a-z]\.)*[a-z]")
 
 _BORDER = re.compile(
     r"""
-    (?<![.?!]) (?P<mark> [.?!]++ ) ["'\u2019\u201d)\]]*+
+    (?P<mark> [.?!] (?<![.?!].) [.?!]*+ ) ["'\u2019\u201d)\]]*+
     (?: [ ] (?: '' | -rrb- | -RRB- | [')\u2019\u201d] ) (?=\s|$) )*+  # closers, when tokenised
     (?= \s+ (?P<next> \w+ | \S ) )
     """,

@@ -84,8 +84,11 @@ class Benchmark:
         protocol = chosen.protocol
         if references is not None or tokenizer or language:
             protocol = chosen.protocol_for(data.references, tokenizer, language)
-            examples = tuple(example.split_by(protocol.splitter) for example in data.examples)
-            data = replace(data, examples=examples)
+            if references is None and chosen.has_sentences:  # ROCSumm keeps its own, and its clip
+                protocol = replace(protocol, clips_at_any_stop=True)
+            else:
+                examples = (example.split_by(protocol.splitter) for example in data.examples)
+                data = replace(data, examples=tuple(examples))
         protocol = protocol.by_convention(convention)
         wanted = [metrics] if isinstance(metrics, str | Metric | type) else metrics
         added, asked = choose_metrics(wanted, protocol)

@@ -13,6 +13,9 @@ from rocsumm.extraction.reasoning import tagged_answer, without_reasoning
 
 _MOST_LAYERS = 30  # so that the time stays linear in a text that is nothing but wrapping
 _SHORTEST_ECHO = 40
+# Without a sign of markup, only the steps `_IN_PROSE` can find anything.
+_MARKUP = re.compile(r"[<\[{*#=\\@\x1b\u25c1\u2581\u0120]")
+_MARKED_LINE = re.compile(r"\n[\W\d_]")
 # Up to a colon. One word before it is more likely a speaker, unless the line ends there.
 _OPENING = re.compile(
     r"[^:\uff1a\n]{1,200}+[:\uff1a]\**+(?= *\n)|[^:\n ]++ [^:\n]{1,100}+:\**+(?= )"
@@ -41,7 +44,8 @@ class Habits:
             least = max(3, len(texts) / 10)
             return frozenset(part for part, times in Counter(parts).items() if times >= least)
 
-        openings = shared(found[0] for found in map(_OPENING.match, texts) if found)
+        labelled = (text for text in texts if ":" in text or "\uff1a" in text)
+        openings = shared(found[0] for found in map(_OPENING.match, labelled) if found)
         if openings:  # but not one that people write too, such as "Reason for visit:"
             references = (text for example in examples for text in example.references)
             openings -= {found[0] for found in map(_OPENING.match, references) if found}
@@ -86,7 +90,9 @@ class _Peeler:
 
     def peel(self, text: str) -> tuple[str, str] | None:
         """The outermost wrapping's kind, and what it holds."""
-        for kind, step in _STEPS:
+        marked = _MARKUP.search(text) or _MARKED_LINE.search(f"\n{text}")
+        untagged = ":" in text or "```" in text or "assistantfinal" in text or "Thinking." in text
+        for kind, step in _STEPS if marked or untagged else _IN_PROSE:
             if (inner := step(self, text)) != text:
                 return kind, inner.strip()
         return None
@@ -155,16 +161,21 @@ class _Peeler:
         return rest if rest.strip() or ":" in found[0] else text
 
     def without_notes(self, text: str) -> str:
-        body, _, last = text.rpartition("\n")
-        closing = text.rpartition("\n\n")[2] if self.habits.closings else ""
-        if closing in self.habits.closings and closing != text and not self.is_content(closing):
-            return text.removesuffix(closing)
-        for before, end in ((body, last), text.rpartition("\n\n")[::2]):
-            apart = before.endswith("\n") or end is not last or re.search(layout.ENDED, before[-9:])
-            if before and apart and re.match(phrases.NOTE, end) and not self.is_content(end):
-                return before
-        offer = re.compile(phrases.OFFER).search(text, max(0, len(text) - 300))
-        return text[: offer.start()] if offer and not self.is_content(offer[0]) else text
+        line = text.rpartition("\n")
+        paragraph = text.rpartition("\n\n")
+        if (
+            paragraph[0]
+            and paragraph[2] in self.habits.closings
+            and not self.is_content(paragraph[2])
+        ):
+            return paragraph[0]
+        for before, _, end in (line, paragraph):
+            if before and re.match(phrases.NOTE, end) and not self.is_content(end):
+                apart = text.endswith(f"\n\n{end}") or re.search(layout.ENDED, before[-9:])
+                if apart:
+                    return before
+        offer = re.compile(phrases.OFFER).search(text, max(len(line[0]), len(text) - 300))
+        return text[: offer.start(1)] if offer and not self.is_content(offer[1]) else text
 
 
 _STEPS = (
@@ -179,3 +190,4 @@ _STEPS = (
     ("list", lambda peeler, text: layout.without_list_marks(text, peeler.is_content)),
     ("heading", lambda peeler, text: layout.without_headings(text, peeler.is_content)),
 )
+_IN_PROSE = [step for step in _STEPS if step[0] in ("echo", "label", "preamble", "note")]

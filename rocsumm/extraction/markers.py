@@ -3,7 +3,7 @@
 import re
 
 # Patterns and not compiled ones, since most files never reach them.
-_BREAK = r"<n>|<q>|</t>|\[X_SEP\]|<br ?/?>"
+_BREAK = r"<n>|<q>|</t>|\[X_SEP\]|<br ?/?>|</p>"
 _ESCAPED_BREAK = r"(?<=[.!?:])\\n|\\n(?![a-z])"  # but not C:\new
 _TURN = (
     r"(?:<\|start_header_id\|>|<\|im_start\|>|<\|start\|>|<start_of_turn>|<\|turn>)(?:{0})\b"
@@ -13,7 +13,7 @@ _ASSISTANT = _TURN.format("assistant|model") + r"|\[/INST\]"
 _USER = _TURN.format("user|system") + r"|\[INST\]"
 _FILLER = (
     rf"{_ASSISTANT}|{_USER}|<[|\uff5c][\w.\u2581-]{{1,40}}[|\uff5c]>|<(?:start|end)_of_turn>"
-    r"|<turn\|>|<extra_id_\d+>|<t>|</?s>|<(?:pad|bos|eos)>|\[(?:PAD|CLS|SEP)\]|\x1b\[[\d;]*m"
+    r"|<turn\|>|<extra_id_\d+>|<[tp]>|</?s>|<(?:pad|bos|eos)>|\[(?:PAD|CLS|SEP)\]|\x1b\[[\d;]*m"
 )
 _INSIDE_WORD = r"(?<=[^\s@])@@(?: |$)|(?<=\w) ##(?=[^\W_])"  # BPE, and WordPiece
 _WORD_STARTS = "\u2581\u0120"  # SentencePiece, and byte-level BPE

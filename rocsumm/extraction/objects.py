@@ -15,6 +15,8 @@ _NO_ANSWER = "reason|think|thought|explanation|error"
 
 def object_text(text: str) -> str:
     """The text as it is, unless it is an object that holds one text."""
+    if text.startswith("\\boxed{") and text.endswith("}"):
+        return text[7:-1].strip()
     if not re.match(_OPENING, text):
         return text
     between = re.sub(r"\b\w++=", "", re.sub(_FIELD, ",", text))

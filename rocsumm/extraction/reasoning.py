@@ -2,14 +2,18 @@
 
 import re
 
-from rocsumm.extraction.phrases import CUE
+from rocsumm.extraction.phrases import CUE, THINKING
 
-_THOUGHT = "think|thought|reason|reflect|scratch|analysis|monologue|deliberat"
+_THOUGHT = "think|thought|reason|reflect|scratch|analysis|monologue|deliberat|planning"
 _TAG = (
     rf"(?i)[<\u25c1][|/\w:\uff5c\u2581-]{{0,20}}?(?:{_THOUGHT})[|/\w\uff5c\u2581-]{{0,30}}[>\u25b7]"
     r"|\[/?(?:think|thinking|thought|reasoning)\]"
     r"|<\|channel\|?>(?:analysis|thought|final)|<channel\|>"
     r"|\Athinking\.\.\.\n|\.\.\.done thinking\.|assistantfinal"
+)
+_FOLDED = (
+    rf"(?is)\A(?:<details[^>]{{0,99}}>\s*<summary>\W{{0,9}}(?:{_THOUGHT}).*?</details>"
+    rf"|```(?:{_THOUGHT})\w*\n.*?```)"
 )
 _CLOSING = r"(?i)/|(?<![a-z])end(?![a-z])|final|done|<channel"
 _ANSWER = r"(?i)<(/?)(?:final_)?(?:answer|summary|output|response|result|tldr)>"
@@ -17,6 +21,10 @@ _ANSWER = r"(?i)<(/?)(?:final_)?(?:answer|summary|output|response|result|tldr)>"
 
 def without_reasoning(text: str) -> str:
     """A chat template may hold the opening tag, and a length limit may cut off the closing one."""
+    if ":" in text and re.match(THINKING, text) and (labels := [*re.finditer(CUE, text)]):
+        return text[labels[-1].start() :].strip()
+    if text.startswith(("<details", "```")):
+        text = re.sub(_FOLDED, "", text).strip()
     signs = "<" in text or "[" in text or "\u25c1" in text or "Thinking..." in text
     if not (signs or "assistantfinal" in text):
         return text

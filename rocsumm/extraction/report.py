@@ -37,5 +37,5 @@ class Extracted:
         notes = [f"Extracted: the answer of {self.rows:,} ({kinds})"]
         if example := self.example:
             raw, summary = (quote(example[key], 70) for key in ("raw", "summary"))
-            notes.append(f"  {raw} was scored as {summary}")
+            notes.append(f"For example, {raw} was scored as {summary}")
         return notes

@@ -6,17 +6,15 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-import chardet
-
 from rocsumm.errors import InputError
 from rocsumm.inputs import limits
 from rocsumm.inputs.unpacking import CHUNK, open_unpacked
 
-_UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()
-# What Windows saves in. Each further candidate makes the detector miss more of these.
-_CODE_PAGES = (
-    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp932 cp949 gb18030 big5hkscs".split()
-)
+# What people save in. Each further candidate makes the detector miss more of these.
+_SAVED = (
+    "utf-8 utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 cp1252 cp1253 "
+    "cp1254 cp1255 cp1256 cp932 cp949 gb18030 big5hkscs"
+).split()
 _SAMPLE = 16 * CHUNK
 
 
@@ -76,18 +74,15 @@ def read_paragraphs(path: str | os.PathLike[str]) -> list[str]:
 
 
 def _detected(sample: bytes) -> str:
-    found = chardet.detect(
-        sample, max_bytes=_SAMPLE, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
-    )["encoding"]
-    # It finds a code page for any bytes, also for UTF-8 that is damaged or joined to other text.
-    damaged = found in _CODE_PAGES and _is_mostly_utf8(sample)
-    # It takes terminal colours for binary. Read as UTF-8, a file stops at its first wrong byte.
-    return "utf-8" if damaged or found in (None, "ascii") else str(found)
-
-
-def _is_mostly_utf8(sample: bytes) -> bool:
+    # UTF-8 that is damaged or joined to other text must stop at its first wrong byte. The detector
+    # would find a code page for it, and takes a tenth of a second to start.
     plain, valid = (len(sample.decode(name, "ignore").encode()) for name in ("ascii", "utf-8"))
-    return valid - plain > 2 * (len(sample) - valid)
+    if b"\0" not in sample and valid - plain >= 2 * (len(sample) - valid):
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_SAVED, compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
 def _checked(encoding: str) -> str:

@@ -176,3 +176,8 @@ def test_released_outputs(real, name, tokenizer, expected):
     result = rocsumm.evaluate(texts, references=references, tokenizer=tokenizer)
     found = [result.score(metric) for metric in result.protocol.headline]
     assert found[: len(expected)] == pytest.approx(expected, abs=0.005)
+
+
+def test_rocsumm_keeps_the_papers_clip_with_any_tokenizer(texts):
+    result = rocsumm.evaluate(texts | {"sample-01": "Mr. Lee won."}, task="sample", language="en")
+    assert result.clipped[0] == "Mr."

@@ -17,4 +17,4 @@ metric_list:
   - {metric: rougeL.recall, aggregation: mean, higher_is_better: true}
   - {metric: rouge1.f1, aggregation: mean, higher_is_better: true}
   - {metric: words, aggregation: mean, higher_is_better: null}
-metadata: {version: 1}
+metadata: {version: 2}
