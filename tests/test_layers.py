@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 # A part may import its own modules, and those of an earlier line.
 LAYERS = """
     rocsumm.errors rocsumm.sentences rocsumm.tokens
-    rocsumm.atomic rocsumm.documents rocsumm.stats
+    rocsumm.atomic rocsumm.devices rocsumm.documents rocsumm.stats
     rocsumm.reporting
     rocsumm.extraction
     rocsumm.inputs rocsumm.validation
@@ -37,7 +37,7 @@ LAYERS = """
 LEVEL = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
 ANYWHERE = {"rocsumm.__version__"}  # a constant
 MODEL_LIBRARIES = {"torch", "transformers", "accelerate", "tokenizers", "lm_eval"}
-RUN_MODELS = ("rocsumm.metrics.neural.", "rocsumm.data.hub")
+RUN_MODELS = ("rocsumm.metrics.neural.", "rocsumm.data.hub", "rocsumm.devices")
 
 
 def modules():

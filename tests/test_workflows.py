@@ -84,6 +84,13 @@ def test_the_pull_request_job_on_a_local_repository(cli, sample, texts):
     )
     save("raise SystemExit(0)", "origin/rocsumm/__init__.py")
     git("-C", "origin", "commit", "-am", "Pass whatever is submitted")
+    git("-C", "origin", "switch", "main")
+    save("Later work.", "origin/later.txt")
+    git("-C", "origin", "add", ".")
+    git("-C", "origin", "commit", "-m", "Move on")
+    for branch in ("honest", "cheat"):  # as GitHub merges them
+        git("-C", "origin", "switch", "-c", f"merged-{branch}", "main")
+        git("-C", "origin", "merge", "--no-edit", branch)
 
     installed = Path("installed").resolve()
     environment = {
@@ -91,6 +98,7 @@ def test_the_pull_request_job_on_a_local_repository(cli, sample, texts):
             [f"{installed}/bin", str(Path(sys.executable).parent), os.environ["PATH"]]
         ),
         "PYTHONPATH": installed,
+        "GITHUB_OUTPUT": "outputs",
         **{"PIP_TARGET": installed, "PIP_NO_INDEX": 1, "PIP_NO_DEPS": 1},
         "PIP_NO_BUILD_ISOLATION": 0,  # pip reads this one the other way round
     }
@@ -99,8 +107,15 @@ def test_the_pull_request_job_on_a_local_repository(cli, sample, texts):
         for step in PULL_REQUEST["jobs"]["score"]["steps"]:
             if step.get("uses", "").startswith("actions/checkout"):
                 shutil.rmtree(step["with"]["path"], ignore_errors=True)
-                ref = "main" if "base.sha" in step["with"].get("ref", "") else branch
-                git("clone", "-b", ref, "origin", step["with"]["path"])
+                git("clone", "-b", f"merged-{branch}", "origin", step["with"]["path"])
+                if step["with"].get("ref") == "${{ steps.base.outputs.sha }}":
+                    git(
+                        "-C",
+                        "base",
+                        "checkout",
+                        Path("outputs").read_text().split("sha=")[-1].strip(),
+                    )
+                    assert Path("base/later.txt").exists()
             elif "run" in step:
                 run = shell(step["run"], **environment, GITHUB_STEP_SUMMARY=f"{branch}.md")
                 assert run.returncode == 0 or "submissions check" in step["run"], run.stderr
@@ -115,9 +130,13 @@ def test_the_pull_request_job_on_a_local_repository(cli, sample, texts):
     assert Path("demo/site/assets/site.css").exists()
 
 
-@pytest.mark.parametrize(("thresholds", "status"), [("", 0), ("5 rouge2.f1=1", 0), ("5 99", 1)])
-def test_the_composite_actions_scoring_step(texts, thresholds, status):
-    Path("rocsumm").symlink_to(Path(sys.executable).parents[1])
+@pytest.mark.parametrize(
+    ("programs", "thresholds", "status"),
+    [("bin", "", 0), ("Scripts", "5 rouge2.f1=1", 0), ("bin", "5 99", 1)],
+)
+def test_the_composite_actions_scoring_step(texts, programs, thresholds, status):
+    Path("rocsumm").mkdir()
+    Path("rocsumm", programs).symlink_to(Path(sys.executable).parent)
     run = shell(
         yaml.safe_load(ACTION.read_text())["runs"]["steps"][-1]["run"],
         PREDICTIONS=save(texts, "-my preds.jsonl").name,

@@ -14,17 +14,22 @@ jobs:
     env:
       ROCSUMM_CACHE: ${{ github.workspace }}/cache
     steps:
-      - name: Check out the scorer, from the base commit
-        uses: actions/checkout@v5
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
-          persist-credentials: false
       - name: Check out the pull request, as data
         uses: actions/checkout@v5
         with:
           path: proposed
           sparse-checkout: submissions
+          fetch-depth: 2
+          persist-credentials: false
+      # The event's base.sha can lag behind, and other people's entries would show as changed.
+      - name: Find the commit that it was merged into
+        id: base
+        run: echo "sha=$(git -C proposed rev-parse HEAD^1)" >>"$GITHUB_OUTPUT"
+      - name: Check out the scorer, from that commit
+        uses: actions/checkout@v5
+        with:
+          ref: ${{ steps.base.outputs.sha }}
+          path: base
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:

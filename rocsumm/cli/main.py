@@ -82,4 +82,6 @@ def main() -> None:
       rocsumm evaluate preds.jsonl
     """
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a user's characters
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows would write a pipe or a file in its code page.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")

@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from rocsumm.devices import DEVICES, VARIABLE
 from rocsumm.reporting.tables import FORMATS
 from rocsumm.tasks import TASKS, Task, get_task
 from rocsumm.tasks.protocol import CONVENTIONS
@@ -125,6 +127,22 @@ scoring = group(
 )
 
 
+def _use_device(context: click.Context, parameter: click.Parameter, name: str | None) -> None:
+    """Through the environment, which a cluster's jobs inherit."""
+    if name:
+        before, os.environ[VARIABLE] = os.environ.get(VARIABLE, ""), name
+        context.call_on_close(lambda: os.environ.update({VARIABLE: before}))
+
+
+device = click.option(
+    "--device",
+    type=click.Choice(DEVICES),
+    callback=_use_device,
+    expose_value=False,
+    help="Where models run.  [default: a GPU if there is one]",
+)
+
+
 def _metric_names(task: Task) -> list[str]:
     from rocsumm.metrics.registry import metric_names
 
@@ -133,7 +151,8 @@ def _metric_names(task: Task) -> list[str]:
 
 def metrics(help: str) -> Callable[[F], F]:
     complete = completing(_metric_names)
-    return click.option("--metric", "metrics", multiple=True, shell_complete=complete, help=help)
+    named = click.option("--metric", "metrics", multiple=True, shell_complete=complete, help=help)
+    return group(named, device)
 
 
 seed = click.option(

@@ -7,7 +7,7 @@ import pytest
 
 import rocsumm
 from tests.baselines.networks import save_model
-from tests.baselines.tiny import NETWORK, SCHEDULE, SEARCH
+from tests.baselines.tiny import NETWORK, SCHEDULE, SEARCH, settings_for
 from tests.files import save, save_articles
 
 # isort: split
@@ -41,7 +41,9 @@ def sweep(cli, monkeypatch):
         counts.update(steps=0, decoded=0)
         common = ["--output", output, "--data-dir", "data", "--json", *settings]
         result = cli("sweep", *names, *common, *options, status=status)
-        return result.stderr if status else (json.loads(result.stdout)["runs"], *counts.values())
+        return (
+            result.stderr if status == 2 else (json.loads(result.stdout)["runs"], *counts.values())
+        )
 
     return run
 
@@ -113,7 +115,7 @@ def test_only_what_changed_is_done_again(sweep):
 
 def test_runs_that_began_with_pytorchs_kernels_keep_them(sweep):
     sweep("--budgets", "10", "--set=cpu_kernels=false")
-    sweep("--budgets", "20", "--set=cpu_kernels=false", "--max-minutes", 0)
+    sweep("--budgets", "20", "--set=cpu_kernels=false", "--max-minutes", 0, status=3)
     assert sweep("--budgets", "10,20,30")[1:] == (3, 2)
     configs = sorted(Path("out/runs").glob("*/*/config.toml"))
     stored = [tomllib.loads(path.read_text())["train"]["cpu_kernels"] for path in configs]
@@ -122,11 +124,11 @@ def test_runs_that_began_with_pytorchs_kernels_keep_them(sweep):
 
 def test_shards_and_pauses_add_up_to_the_whole(sweep):
     whole, *_ = sweep(*GRID, output="whole")
-    paused, steps, _ = sweep(*GRID, "--shard", "1/3", "--max-minutes", 0)
+    paused, steps, _ = sweep(*GRID, "--shard", "1/3", "--max-minutes", 0, status=3)
     assert ([run["state"] for run in paused], steps) == (["begun", "to do", "to do", "to do"], 1)
-    assert sweep(*GRID, "--shard", "1/3")[1:] == (3, 2)
+    assert sweep(*GRID, "--shard", "1/3", status=3)[1:] == (3, 2)
     for shard in (2, 3):
-        assert sweep(*GRID, "--shard", f"{shard}/3", output=f"far{shard}")[1:] == (2, 1)
+        assert sweep(*GRID, "--shard", f"{shard}/3", output=f"far{shard}", status=3)[1:] == (2, 1)
         for file in Path(f"far{shard}/runs").glob("*/*.json*"):  # and no checkpoint
             shutil.copy(file, "out/runs/transformer-lm-scratch")
     assert sweep(*GRID) == (whole, 0, 0)
@@ -150,7 +152,8 @@ def test_with_no_recipe_it_plans_the_papers_figure(cli):
         (["--budgets", "10,"], "neither a percentage"),
         (["--seeds", "a"], "whole numbers"),
         (["--shard", "0/2"], "I from 1 to N"),
-        (["--set=task=sample"], "has no budget"),
+        (["--set=task=sample", "--task=cnndm"], "a sweep has one task"),
+        (["--slurm=time"], "KEY=VALUE"),
         (["transformer-lm-scratch"], "2 recipes are named"),
     ],
 )
@@ -187,3 +190,28 @@ def test_a_seq2seq_model_is_swept_and_submitted(cli, sweep):
     cli("submissions", "check", "out/submissions", "--data-dir", "data")
     stored = tomllib.loads(Path("out/submissions/cnndm/bart-cpu/submission.toml").read_text())
     assert (stored["pretraining"], len(stored["runs"])) == ("bart", 2)
+
+
+def test_story_models_are_swept_by_seeds_alone(cli):
+    own = [one for one in settings_for("summae-trf-rnn", "steps=2") if one != "task=sample"]
+    command = [
+        "sweep",
+        "summae-trf-rnn",
+        "summae-rnn-rnn",
+        "--task=sample",
+        "--seeds=0,1",
+        "--json",
+    ]
+    runs = json.loads(cli(*command, "--output=out", *(f"--set={one}" for one in own)).stdout)[
+        "runs"
+    ]
+    assert [(r["budget"], r["seed"], r["state"]) for r in runs] == [
+        ("", 0, "done"),
+        ("", 1, "done"),
+    ] * 2
+    assert all(run["rouge1.recall"] is not None for run in runs)
+    cli("submissions", "check", "out/submissions")
+    stored = tomllib.loads(
+        Path("out/submissions/sample/summae-rnn-rnn/submission.toml").read_text()
+    )
+    assert (stored["track"], len(stored["runs"])) == ("zero-shot", 2)

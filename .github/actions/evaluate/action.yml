@@ -34,7 +34,9 @@ runs:
       run: |
         source="$GITHUB_ACTION_PATH/../../.."
         "$PYTHON" -m venv "$RUNNER_TEMP/rocsumm"
-        "$RUNNER_TEMP/rocsumm/bin/pip" install --quiet --constraint "$source/constraints.txt" "$source"
+        bin="$RUNNER_TEMP/rocsumm/bin"
+        [ -d "$bin" ] || bin="$RUNNER_TEMP/rocsumm/Scripts" # on Windows
+        "$bin/pip" install --quiet --constraint "$source/constraints.txt" "$source"
     - name: Score
       shell: bash
       env:
@@ -47,5 +49,7 @@ runs:
         options=(--task "$TASK" --split "$SPLIT" --format markdown)
         set -f
         for threshold in $FAIL_UNDER; do options+=(--fail-under "$threshold"); done
-        "$RUNNER_TEMP/rocsumm/bin/rocsumm" evaluate "${options[@]}" -- "$PREDICTIONS" |
+        bin="$RUNNER_TEMP/rocsumm/bin"
+        [ -d "$bin" ] || bin="$RUNNER_TEMP/rocsumm/Scripts" # on Windows
+        "$bin/rocsumm" evaluate "${options[@]}" -- "$PREDICTIONS" |
           tee -a "$GITHUB_STEP_SUMMARY"

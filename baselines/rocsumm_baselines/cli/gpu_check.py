@@ -4,6 +4,7 @@ import click
 
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json
+from rocsumm.devices import chosen_device
 from rocsumm.errors import CheckFailed, InputError
 from rocsumm.reporting.formatting import count
 from rocsumm.reporting.tables import Table
@@ -35,10 +36,11 @@ def command(steps: int, allow_cpu: bool, as_json: bool, format: str) -> None:
 
     from rocsumm_baselines.gpu_check import MODES, trials
 
-    on_gpu = torch.cuda.is_available()
-    if not on_gpu and not allow_cpu:
+    kind = chosen_device()
+    on_gpu = kind == "cuda"
+    if kind == "cpu" and not allow_cpu:
         raise InputError(f"PyTorch {torch.__version__} sees no GPU. --allow-cpu checks the rest")
-    device = torch.cuda.get_device_name() if on_gpu else "the CPU"
+    device = torch.cuda.get_device_name() if on_gpu else f"the {kind.upper()}"
     done = {}
     for trial in trials(steps - steps % 4, graphs=on_gpu):
         note(f"{trial.recipe}, {trial.mode}: {trial.fault or 'passed'}")

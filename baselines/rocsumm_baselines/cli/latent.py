@@ -20,6 +20,7 @@ from rocsumm_baselines.inference.loading import load_run
 @click.option("--plot", "--output", type=options.FILE, help="[default: RUN/latent.png]")
 @click.option("--split", metavar="NAME", help="The stories to encode.  [default: valid]")
 @options.force
+@options.device
 @options.data_dir
 @options.output
 def command(

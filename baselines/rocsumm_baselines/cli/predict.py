@@ -47,6 +47,7 @@ from rocsumm_baselines.inference.loading import require_models
 @click.option("--seed", type=click.IntRange(min=0), help="With --shots: which.  [default: 0]")
 @click.option("--source-tokens", type=click.IntRange(min=1), help="With --prompt: read this many.")
 @click.option("--revision", help="With --prompt: the hub's branch or commit.  [default: main]")
+@options.device
 @options.data_dir
 def command(
     run: Path,

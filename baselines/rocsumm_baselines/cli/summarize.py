@@ -14,6 +14,7 @@ from rocsumm_baselines.inference.loading import load_run
 @click.command("summarize")
 @runs.trained
 @click.option("--reconstruct", is_flag=True, help="SummAE: also decode the paragraph from z.")
+@options.device
 @options.as_json
 def command(
     run: Path, latest: bool, settings: tuple[str, ...], reconstruct: bool, as_json: bool

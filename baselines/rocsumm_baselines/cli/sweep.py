@@ -3,6 +3,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import click
 from rocsumm.board.benchmark_cache import BenchmarkCache
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, show_json, warn
+from rocsumm.data.locations import DataDir, Locations
 from rocsumm.errors import InputError
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.reporting.formatting import count, quote
@@ -28,6 +30,9 @@ from rocsumm_baselines.sweep.grid import (
     report_table,
     shard_of,
 )
+from rocsumm_baselines.sweep.slurm import Cluster, Pause
+
+INCOMPLETE = 3
 
 
 class _Paused(Exception):
@@ -39,10 +44,16 @@ class _Paused(Exception):
 @click.option("--output", type=options.FOLDER, required=True, help="The sweep's folder.")
 @click.option("--budgets", default="1%,2%,5%,10%,20%,50%,100%", show_default=True, help="A list.")
 @click.option("--seeds", default="0", show_default=True, help="A list. 0,1,2 are standard.")
-@click.option("--task", type=options.TASK, help="Your own task's folder.  [default: cnndm]")
+@click.option("--task", type=options.TASK, help="Your own task's folder.  [default: the recipes']")
 @options.split
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="For every recipe.")
 @click.option("--shard", default="1/1", metavar="I/N", help="Do only every Nth run, from the Ith.")
+@click.option(
+    "--slurm",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Do the runs as a Slurm job array, with this parameter of submitit's. Repeat it for more.",
+)
 @click.option("--max-minutes", type=click.FloatRange(min=0), help="Save and stop after this long.")
 @click.option("--dry-run", is_flag=True, help="Check and list the runs, and stop.")
 @click.option(
@@ -50,6 +61,7 @@ class _Paused(Exception):
 )
 @click.option("--author", "authors", multiple=True, help="Repeat it for each author.")
 @options.force
+@options.device
 @options.data_dir
 @options.output
 def command(
@@ -58,18 +70,19 @@ def command(
     """Train recipes on subsets of a task, then submit them and draw their learning curves.
 
     Without a RECIPE it runs the four models of Khandelwal et al.'s Figure 1. The same command
-    goes on after an interruption, and skips what is done.
+    goes on after an interruption, and skips what is done. It exits with 3 while any run is not.
+    ROCSumm's recipes have seeds and no budgets.
 
     \b
     Example:
       rocsumm sweep transformer-lm-cpu --budgets 100,1000,1% --split test-500 --output sweep
-      rocsumm sweep --seeds 0,1,2 --shard 2/4 --output figure-1
+      rocsumm sweep --seeds 0,1,2 --slurm partition=gpu --slurm gpus_per_node=1 --output figure-1
     """
     recipes = [
         load_recipe(name).on_task(given["task"]).with_settings(given["settings"])
         for name in names or FIGURE_1
     ]
-    task = given["task"] or get_task("cnndm")
+    task = given["task"] or get_task(recipes[0].data.task)
     benchmark = Benchmark.open(task=task, split=given["split"], data_dir=given["data_dir"])
     budgets, seeds = given["budgets"].split(","), _seeds(given["seeds"])
     cells = make_grid(task, recipes, budgets, seeds, benchmark.split.name, output)
@@ -79,9 +92,11 @@ def command(
         given["data_dir"], task, loaded={(task.name, benchmark.split.name): benchmark}
     )
     left = [cell for cell in own if not cell.facts()]
-    if left and (not dry_run or benchmark.task.find("train", benchmarks.locations)):
+    cluster = Cluster(output, given["slurm"]) if given["slurm"] else None
+    drawn = [cell.budget for cell in left if cell.budget]
+    if drawn and (not dry_run or benchmark.task.find("train", benchmarks.locations)):
         # Drawn now, so that one that is too large is refused before any training.
-        largest = draw(task, left[-1].recipe.data.budget, 0, benchmarks.locations)
+        largest = draw(task, drawn[-1], 0, benchmarks.locations)
         warn(largest.warnings if dry_run else ())
     if left and has_models():
         from rocsumm_baselines.sweep.runner import check_bases
@@ -95,8 +110,8 @@ def command(
         check_outputs(own or cells, force=given["force"])
         if left:
             note(f"{count(len(left), 'run')} to do; {len(own) - len(left)} done and skipped.")
-            _work(left, benchmark, given["max_minutes"])
-        details = {"command": _command(names, given)}
+            _work(left, benchmark, given["max_minutes"], cluster)
+        details = {"command": _command(names, given, budgeted=any(cell.budget for cell in cells))}
         details |= {"authors": given["authors"]} if given["authors"] else {}
         root = given["submissions"] or (task.folder or output) / "submissions"
         entries = _publish(cells, root, benchmark, benchmarks, details)
@@ -105,6 +120,9 @@ def command(
         show_json({"format": 1, "runs": rows})
     else:
         show(report_table(rows, entries, benchmark), format=format)
+    if not dry_run and (undone := sum(not cell.facts() for cell in cells)):
+        note(f"{count(undone, 'run')} of {len(cells)} not done. The same command goes on.")
+        raise click.exceptions.Exit(INCOMPLETE)
 
 
 def _seeds(text: str) -> list[int]:
@@ -113,18 +131,48 @@ def _seeds(text: str) -> list[int]:
     return list(map(int, text.split(",")))
 
 
-def _command(names: Sequence[str], given: dict[str, Any]) -> str:
-    lists = [f"--{key}={given[key]}" for key in ("budgets", "seeds", "split")]
+def _command(names: Sequence[str], given: dict[str, Any], budgeted: bool) -> str:
+    lists = [f"--{key}={given[key]}" for key in ("budgets", "seeds", "split")[not budgeted :]]
     lists += [f"--task={given['task'].name}"] if given["task"] else []
     settings = [f"--set={setting}" for setting in given["settings"]]
     return shlex.join(["rocsumm", "sweep", *names, *lists, *settings, "--output=sweep"])
 
 
-def _work(cells: Sequence[SweepRun], benchmark: Benchmark, minutes: float | None) -> None:
+def _work(
+    cells: Sequence[SweepRun], benchmark: Benchmark, minutes: float | None, cluster: Cluster | None
+) -> None:
     require_models()
     if os.environ.get("WORLD_SIZE", "1") != "1":
         raise InputError("a sweep is one process. Start one for each GPU, each with its --shard")
-    from rocsumm_baselines.cli.progress import DecodingReport, ProgressReport, pausing
+    from rocsumm_baselines.cli.progress import pausing
+    from rocsumm_baselines.sweep.runner import fetch_bases
+
+    if cluster:
+        task = benchmark.task
+        fetch_bases(cells)
+        if task.validation_split:
+            task.fetch(task.validation_split, Locations.from_environment(benchmark.data_dir))
+        jobs = cluster.submit(cells, partial(_do_on_a_node, task.argument, benchmark.data_dir))
+    with pausing(minutes) as pause:
+        if cluster:
+            cluster.wait(jobs, pause, note)
+            return
+        for cell in cells:
+            if not _do(cell, benchmark, pause) or pause():
+                return
+
+
+def _do_on_a_node(task: str, data_dir: DataDir, cell: SweepRun, warned: Pause) -> bool:
+    from rocsumm_baselines.cli.progress import pausing
+
+    with pausing(None) as pause:
+        benchmark = Benchmark.open(task=task, split=cell.split, data_dir=data_dir)
+        return _do(cell, benchmark, lambda: pause() or warned())
+
+
+def _do(cell: SweepRun, benchmark: Benchmark, pause: Pause) -> bool:
+    """Whether the run has its predictions now."""
+    from rocsumm_baselines.cli.progress import DecodingReport, ProgressReport
     from rocsumm_baselines.sweep.runner import predict_run, train_run
 
     def heard(done: int, total: int) -> None:
@@ -132,21 +180,16 @@ def _work(cells: Sequence[SweepRun], benchmark: Benchmark, minutes: float | None
         if done < total and pause():
             raise _Paused
 
-    with pausing(minutes) as pause:
-        for cell in cells:
-            note(f"\n{cell}")
-            with closing(ProgressReport()) as report:
-                if not train_run(
-                    cell, data_dir=benchmark.data_dir, should_pause=pause, listener=report
-                ):
-                    return
-            with closing(DecodingReport()) as decoding:
-                try:
-                    predict_run(cell, benchmark.split, heard)
-                except _Paused:
-                    return
-            if pause():
-                return
+    note(f"\n{cell}")
+    with closing(ProgressReport()) as report:
+        if not train_run(cell, data_dir=benchmark.data_dir, should_pause=pause, listener=report):
+            return False
+    with closing(DecodingReport()) as decoding:
+        try:
+            predict_run(cell, benchmark.split, heard)
+        except _Paused:
+            return False
+    return True
 
 
 def _publish(
@@ -165,7 +208,8 @@ def _publish(
     output = cells[0].root
     with FileLock(output / ".lock"):  # shards may share the folder
         review = submit_runs(done, root, benchmark, benchmarks, details)
-        save_curve(review.entries, benchmark, output / CURVE)
+        if curve := any(cell.budget for cell, _ in done):
+            save_curve(review.entries, benchmark, output / CURVE)
     warn(f"left out of the curve: {problem}" for problem in review.problems)
-    note(f"\nWrote {benchmark.task.entries(root)} and {output / CURVE}.")
+    note(f"\nWrote {benchmark.task.entries(root)}" + (f" and {output / CURVE}." if curve else "."))
     return review.entries

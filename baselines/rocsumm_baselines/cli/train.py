@@ -33,6 +33,7 @@ _ENDINGS = {
 @click.option("--steps", type=click.IntRange(min=1), help="Stop at this step; the schedule stays.")
 @click.option("--max-minutes", type=click.FloatRange(min=0), help="Save and stop after this long.")
 @click.option("--resume", is_flag=True, help="Go on from the folder's last checkpoint, if any.")
+@options.device
 @options.data_dir
 @options.output
 def command(

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from rocsumm.data.hub import context, fuse_activation, is_causal
+from rocsumm.devices import TOO_LARGE, chosen_device, within_memory
 from rocsumm.documents import Document, Example, fingerprint
 from rocsumm.errors import InputError
 from rocsumm.tasks import Task
@@ -14,7 +15,6 @@ from rocsumm_baselines.config.sections import Search
 from rocsumm_baselines.data.tokenization import HubTokenizer
 from rocsumm_baselines.models.hub import loading as hub
 from rocsumm_baselines.models.hub.search import beam_search, check_coverage, longest_first
-from rocsumm_baselines.models.model import best_device
 
 PLACE = "{text}"
 
@@ -42,7 +42,9 @@ class Prompted:
         self._tokenizer, self._name = HubTokenizer.of(self._library), name
         self._encodes: bool = config.is_encoder_decoder
         self.use(prompt)
-        self.network = hub.load_network(name, revision, config).to(best_device()).eval()
+        device = chosen_device()
+        with within_memory(TOO_LARGE):
+            self.network = hub.load_network(name, revision, config).to(device).eval()
         folder = Path(name).expanduser()
         files = sorted(folder.iterdir()) if folder.is_dir() else []
         self._version = [

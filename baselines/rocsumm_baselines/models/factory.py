@@ -4,10 +4,11 @@ from typing import Any
 
 import torch
 
+from rocsumm.devices import TOO_LARGE, chosen_device, within_memory
 from rocsumm.errors import InputError
 from rocsumm_baselines.config.families import FAMILIES
 from rocsumm_baselines.config.recipe import CONFIG, Recipe
-from rocsumm_baselines.models.model import Model, best_device
+from rocsumm_baselines.models.model import Model
 from rocsumm_baselines.runs.checkpoints import checkpoints
 from rocsumm_baselines.runs.run import Run
 
@@ -29,4 +30,5 @@ def trained_model(run: Run, latest: bool = False) -> tuple[Any, int]:
         model.load_weights(weights)
     except RuntimeError:
         raise InputError(f"the weights in {run.path} do not fit its {CONFIG}") from None
-    return model.to(best_device()).eval(), progress.step if best is None else best
+    with within_memory(TOO_LARGE):
+        return model.to(chosen_device()).eval(), progress.step if best is None else best

@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from rocsumm.documents import Document
-from rocsumm.errors import InputError
 from rocsumm_baselines.data.batching import Arrays, Shard
 
 Batch = Mapping[str, Tensor]
@@ -84,10 +82,6 @@ def total(losses: Mapping[str, Any]) -> Any:
     return sum(value for name, value in losses.items() if not name.startswith(ACCURACY))
 
 
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 def compute_dtype(weight: Tensor) -> torch.dtype:
     """What a product with this weight is computed in."""
     device = weight.device.type
@@ -100,18 +94,6 @@ def has_bf16(device: torch.device) -> bool:
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-
-
-@contextmanager
-def within_memory(setting: str) -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, MemoryError) as error:
-        # A CPU's allocator raises a plain RuntimeError.
-        known = isinstance(error, torch.OutOfMemoryError | MemoryError)
-        if not known and "DefaultCPUAllocator" not in str(error):
-            raise
-        raise InputError(f"the device ran out of memory; lower {setting}") from None
 
 
 def in_order(batches: Iterator[dict[int, str]]) -> list[str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from rocsumm.atomic import write_text
 from rocsumm.errors import InputError, check_format
@@ -16,8 +16,8 @@ from rocsumm.reporting.formatting import quote
 from rocsumm.reporting.tables import Table
 from rocsumm.systems.system import System
 from rocsumm.tasks import Task
-from rocsumm_baselines.config.recipe import ArticleRecipe, Recipe
-from rocsumm_baselines.config.sections import ArticleData
+from rocsumm_baselines.config.recipe import Recipe
+from rocsumm_baselines.config.sections import ArticleData, TextData
 
 FORMAT = 1
 FIGURE_1 = (
@@ -30,15 +30,17 @@ FIGURE_1 = (
 
 @dataclass(frozen=True)
 class SweepRun:
-    recipe: ArticleRecipe
+    recipe: Recipe
     """With the cell's budget and seed."""
     split: str
     root: Path
+    budget: str = ""
+    """Empty where a recipe learns from all that there is."""
 
     @property
     def folder(self) -> Path:
-        budget = self.recipe.data.budget.replace("%", "pct")
-        return self.root / "runs" / self.recipe.name / f"{budget}.seed{self.recipe.train.seed}"
+        name = f"{self.budget.replace('%', 'pct')}.seed{self.recipe.train.seed}".lstrip(".")
+        return self.root / "runs" / self.recipe.name / name
 
     @property
     def predictions(self) -> Path:
@@ -50,7 +52,8 @@ class SweepRun:
         return self.predictions.with_suffix(".json")
 
     def __str__(self) -> str:
-        return f"{self.recipe.name} at {self.recipe.data.budget}, seed {self.recipe.train.seed}"
+        at = f" at {self.budget}" if self.budget else ""
+        return f"{self.recipe.name}{at}, seed {self.recipe.train.seed}"
 
     def facts(self) -> dict[str, Any] | None:
         """What the finished run cost and was trained on. None until this recipe has been run."""
@@ -84,25 +87,27 @@ def make_grid(
 ) -> list[SweepRun]:
     """Cheapest first, so that a curve takes shape early and shards get like loads."""
     for recipe in recipes:
-        if not isinstance(recipe.data, ArticleData) or recipe.data.task != task.argument:
+        if isinstance(recipe.data, TextData) or recipe.data.task != task.argument:
             raise InputError(
-                f"{recipe.name} does not learn from subsets of {task.title}, so it has no budget"
+                f"{recipe.name} does not learn from {task.title}; a sweep has one task"
             )
         if not re.fullmatch(r"\w[\w.+-]*", recipe.name, re.ASCII):
             raise InputError(f"the recipe's name {quote(recipe.name)} cannot name a folder")
     name, times = Counter(recipe.name for recipe in recipes).most_common(1)[0]
     if times > 1:
         raise InputError(f"{times} recipes are named {name}; each needs a folder of its own")
+    budgeted = [one for one in recipes if isinstance(one.data, ArticleData) and task.training_size]
+    sizes = sorted(set(map(task.budget, budgets))) if budgeted else []
+    pairs = [(recipe, budget.name) for budget in sizes for recipe in budgeted]
+    pairs += [(recipe, "") for recipe in recipes if recipe not in budgeted]
     return [
         SweepRun(
-            cast(ArticleRecipe, recipe).with_settings(
-                [f"data.budget={budget.name}", f"train.seed={seed}"]
-            ),
+            recipe.with_settings([f"train.seed={seed}", *[f"data.budget={budget}"] * bool(budget)]),
             split,
             root,
+            budget,
         )
-        for budget in sorted(set(map(task.budget, budgets)))
-        for recipe in recipes
+        for recipe, budget in pairs
         for seed in dict.fromkeys(seeds)
     ]
 
@@ -127,12 +132,17 @@ def report_rows(
     rows = []
     for cell in cells:
         recipe, facts = cell.recipe, cell.facts()
-        key = recipe.name, recipe.data.budget, recipe.train.seed
-        result = results.get((*key, facts["subset"]["fingerprint"])) if facts else None
-        size = benchmark.task.budget(recipe.data.budget).size
+        key = recipe.name, cell.budget, recipe.train.seed
+        result = (
+            results.get((*key, facts.get("subset", {}).get("fingerprint", ""))) if facts else None
+        )
+        size = benchmark.task.budget(cell.budget).size if cell.budget else None
         rows.append(
             dict(zip(("recipe", "budget", "seed"), key, strict=True))
-            | {"articles": size, "steps": recipe.train.over(size).steps}
+            | {
+                "articles": size,
+                "steps": recipe.train.over(size).steps if size else recipe.train.steps or None,
+            }
             | {"state": "done" if facts else "begun" if cell.folder.exists() else "to do"}
             | {m: result.score(m) if result else None for m in benchmark.protocol.headline}
         )
@@ -144,5 +154,7 @@ def report_table(
 ) -> Table:
     columns = ["Recipe", "Budget", "Seed", benchmark.task.units.capitalize(), "Steps", "State"]
     columns += map(label, benchmark.protocol.headline)
-    notes = ["The subsets come from a partial copy."] if any(e.partial for e in entries) else []
+    notes = (
+        ["The training data comes from a partial copy."] if any(e.partial for e in entries) else []
+    )
     return Table(columns, [list(row.values()) for row in rows], str(benchmark.split), notes)

@@ -34,12 +34,12 @@ def submit_runs(
     """One submission for each recipe. Its other runs stay, and so do texts that were edited."""
     folders = {}
     for cell, facts in done:
-        name, subset = cell.recipe.name, facts["subset"]
+        name, subset = cell.recipe.name, facts.get("subset", {})
         folders[name] = folder = locate(root, benchmark.task, name, replacing=True)
-        run = new_run(
-            cell.split, *(subset[k] for k in ("seed", "budget", "fingerprint", "partial"))
-        )
-        details = {"name": name, "track": LOW_RESOURCE, **given}
+        seed, partial = cell.recipe.train.seed, _is_partial(facts, benchmark.task)
+        run = new_run(cell.split, seed, cell.budget, subset.get("fingerprint", ""), partial)
+        unbudgeted = "zero-shot" if "stories" in facts else "supervised"
+        details = {"name": name, "track": LOW_RESOURCE if cell.budget else unbudgeted, **given}
         details["compute"] = _compute([(c, f) for c, f in done if c.recipe.name == name])
         if not (folder.path / METADATA).exists():
             details |= _declarations(cell, facts, benchmark.task)
@@ -77,16 +77,23 @@ def save_curve(entries: Sequence[System], benchmark: Benchmark, path: Path) -> N
         plots.save(axes, path)
 
 
+def _is_partial(facts: Facts, task: Task) -> bool:
+    """A built-in task warns of its training data only where that is a partial copy."""
+    return bool(facts.get("subset", {}).get("partial", facts["warnings"] and not task.folder))
+
+
 def _declarations(cell: SweepRun, facts: Facts, task: Task) -> dict[str, Any]:
     model = cell.recipe.model
-    halves = f" ({model.pretrained})" if model.pretrained in ("encoder", "decoder") else ""
+    taken = getattr(model, "pretrained", False)
+    halves = f" ({taken})" if taken in ("encoder", "decoder") else ""
+    data = f"Each run's subset of {task.title}" if cell.budget else f"{task.title}'s training data"
+    labels = {"validation_labels": facts["valid_articles"]} if cell.budget else {}
     return {
         "description": cell.recipe.description,
         "parameters": facts["parameters"],
-        "pretraining": "None" if model.pretrained in (False, "none") else model.base + halves,
-        "training_data": f"Each run's subset of {task.title}"
-        + (", drawn from a partial copy" if facts["subset"]["partial"] else ""),
-        "validation_labels": facts["valid_articles"],
+        "pretraining": "None" if taken in (False, "none") else getattr(model, "base", "") + halves,
+        "training_data": data + (", drawn from a partial copy" if _is_partial(facts, task) else ""),
+        **labels,
     }
 
 
@@ -94,6 +101,6 @@ def _compute(done: Sequence[tuple[SweepRun, Facts]]) -> str:
     costs: dict[str, str] = {}
     for cell, facts in done:
         cost = f"{facts['steps']:,} steps in {facts['seconds'] / 60:,.0f} minutes"
-        costs.setdefault(cell.recipe.data.budget, cost)
+        costs.setdefault(cell.budget or "Each run", cost)
     devices = " and ".join(dict.fromkeys(facts["device"] for _, facts in done))
     return f"Training on {devices}. " + "; ".join(f"{b}: {c}" for b, c in costs.items())[:900]

@@ -50,7 +50,9 @@ def predict_run(cell: SweepRun, split: Split, report: Callable[[int, int], None]
             "steps": progress.step,
             "best_step": step,
             "seconds": progress.seconds,
-            "device": torch.cuda.get_device_name() if model.device.type == "cuda" else "a CPU",
+            "device": torch.cuda.get_device_name()
+            if model.device.type == "cuda"
+            else f"a {model.device.type.upper()}",
         }
     )
 
@@ -62,8 +64,7 @@ def check_bases(cells: Sequence[SweepRun], *, planning: bool) -> list[str]:
     recipe is out of reach.
     """
     warnings = {}
-    # A run that has begun needs its base no more.
-    for recipe in {c.recipe.name: c.recipe for c in cells if not is_run(c.folder)}.values():
+    for recipe in _with_bases(cells):
         try:
             with blame(f"recipe {recipe.name}"):
                 _check(recipe)
@@ -75,10 +76,28 @@ def check_bases(cells: Sequence[SweepRun], *, planning: bool) -> list[str]:
     return list(warnings.values())
 
 
+def fetch_bases(cells: Sequence[SweepRun]) -> None:
+    """Put their weights in the cache."""
+    for base, revision in {
+        (r.model.base, r.model.revision) for r in _with_bases(cells) if _loads(r)
+    }:
+        hub.load_network(base, revision)
+
+
+def _with_bases(cells: Sequence[SweepRun]) -> list[ArticleRecipe]:
+    """A run that has begun needs its base no more."""
+    recipes: dict[str, Any] = {c.recipe.name: c.recipe for c in cells if not is_run(c.folder)}
+    return [recipe for recipe in recipes.values() if hasattr(recipe.model, "base")]
+
+
+def _loads(recipe: ArticleRecipe) -> bool:
+    return recipe.model.pretrained not in (False, "none") and not is_run(Path(recipe.model.base))
+
+
 def _check(recipe: ArticleRecipe) -> None:
     settings = recipe.model
     spec = FAMILIES[recipe.family].load("data_module").fitting_spec(recipe, ())
     with torch.device("meta"):
         new_model(recipe, spec)
-    if settings.pretrained not in (False, "none") and not is_run(Path(settings.base)):
+    if _loads(recipe):
         hub.check_weights(settings.base, settings.revision)

@@ -12,11 +12,11 @@ import torch
 from accelerate import Accelerator
 
 from rocsumm.data.locations import DataDir
+from rocsumm.devices import within_memory
 from rocsumm.errors import CheckFailed, InputError
 from rocsumm_baselines.config.families import FAMILIES
 from rocsumm_baselines.config.recipe import Recipe
 from rocsumm_baselines.models.factory import new_model
-from rocsumm_baselines.models.model import within_memory
 from rocsumm_baselines.runs.checkpoints import Progress, checkpoints, on_cpu, save_checkpoint
 from rocsumm_baselines.runs.run import Run
 from rocsumm_baselines.training.data_module import DataModule
@@ -69,7 +69,7 @@ def train(
             cut = data_module.cut_sources(loop.model)
             for one in loop.listeners:
                 one.began(last_step, (*data_module.warnings, *cut))
-        with within_memory("train.batch_size in a new run, or share it among more GPUs"):
+        with within_memory("lower train.batch_size in a new run, or share it among more GPUs"):
             reason = loop.run(last_step, should_pause)
     accelerator.end_training()
     return Outcome(loop.progress, reason, main)

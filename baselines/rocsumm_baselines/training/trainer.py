@@ -10,6 +10,7 @@ import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
+from rocsumm.devices import TOO_LARGE, chosen_device, within_memory
 from rocsumm.errors import InputError
 from rocsumm_baselines.data.batching import Arrays, Shard
 from rocsumm_baselines.data.pairs import Pairs
@@ -25,7 +26,7 @@ WAIT = timedelta(hours=12)
 
 def new_accelerator() -> Accelerator:
     waiting = InitProcessGroupKwargs(backend=None, timeout=WAIT)
-    return Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[waiting])
+    return Accelerator(cpu=chosen_device() == "cpu", kwargs_handlers=[waiting])
 
 
 class Trainer:
@@ -35,14 +36,16 @@ class Trainer:
         processes, on_gpu = accelerator.num_processes, self._device.type == "cuda"
         if settings.batch_size % processes:
             raise InputError(f"train.batch_size must be a multiple of the {processes} processes")
-        wanted = settings.precision == "auto" and (on_gpu or settings.cpu_bf16)
+        on_cpu = self._device.type == "cpu"
+        wanted = settings.precision == "auto" and (on_gpu or (on_cpu and settings.cpu_bf16))
         self.bf16 = wanted and has_bf16(self._device)
         if on_gpu:
             torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape
-        own_kernels = settings.cpu_kernels and not on_gpu
+        own_kernels = settings.cpu_kernels and on_cpu
         self._kernels = CpuKernels(bf16=self.bf16) if own_kernels else nullcontext()
         graphs = on_gpu and settings.cuda_graphs and model.recordable and processes == 1
-        self.model = model.to(self._device)
+        with within_memory(TOO_LARGE):
+            self.model = model.to(self._device)
         self._optimizers = Optimizers(self.model, settings, bf16=self.bf16)
         self._batches = model.batches(corpus, Shard(accelerator.process_index, processes, graphs))
         self._graphs = CudaGraphRunner(model.parameters(), self._device) if graphs else None
@@ -80,13 +83,14 @@ class Trainer:
 
     def restore(self, weights: Mapping[str, Tensor], optimizer: Mapping[str, Tensor]) -> None:
         self.model.load_weights(weights)
-        self._optimizers.restore(optimizer)
+        with within_memory(TOO_LARGE):
+            self._optimizers.restore(optimizer)
 
     def _seed(self, seed: int) -> None:
-        if self._device.type == "cuda":
-            torch.cuda.manual_seed(seed)
-        else:
+        if self._device.type == "cpu":
             torch.default_generator.manual_seed(seed)
+        else:
+            torch.get_device_module(self._device).manual_seed(seed)
 
     def _on_device(self, arrays: Arrays) -> Batch:
         return {

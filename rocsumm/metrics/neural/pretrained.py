@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from rocsumm.data.hub import context, fuse_activation, opening
 from rocsumm.data.locations import Locations
+from rocsumm.devices import TOO_LARGE, chosen_device, within_memory
 from rocsumm.errors import DataError, InputError, MissingExtra
 from rocsumm.reporting.formatting import quote
 
@@ -20,7 +21,7 @@ PINNED = {
     "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
 }
 # Small batches keep a CPU's padding low; a GPU needs large ones to be busy.
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
+_CPU_TOKENS, _GPU_TOKENS = 1024, 16384
 _MODEL_FILES = (".json", ".safetensors", ".txt", ".model")
 Key = TypeVar("Key")
 
@@ -93,6 +94,7 @@ class Pretrained:
             # The library would make them up. No metric reads a pooler that a checkpoint lacks.
             if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
                 raise ValueError(f"its weights lack {missing[0]}, which {self.metric} needs")
+        with within_memory(TOO_LARGE):
             network.requires_grad_(False).eval().to(self.device)
         from rocsumm.metrics.neural import onednn
 
@@ -102,9 +104,7 @@ class Pretrained:
 
     @cached_property
     def device(self) -> str:
-        import torch
-
-        return "cuda" if torch.cuda.is_available() else "cpu"
+        return chosen_device()
 
     def batches(
         self, rows: Mapping[Key, Sequence[int]]
@@ -114,13 +114,14 @@ class Pretrained:
         from tqdm import tqdm
 
         order = sorted(rows, key=lambda key: -len(rows[key]))
+        most = _CPU_TOKENS if self.device == "cpu" else _GPU_TOKENS
         total, start = sum(map(len, rows.values())), 0
         with tqdm(
             desc=self.metric, total=total, unit="token", unit_scale=True, leave=False, disable=None
         ) as bar:
             while start < len(order):
                 width = len(rows[order[start]])
-                keys = order[start : start + max(1, _BATCH_TOKENS[self.device] // width)]
+                keys = order[start : start + max(1, most // width)]
                 ids = torch.full((len(keys), width), self.tokenizer.pad_token_id or 0)
                 mask = torch.zeros_like(ids)
                 for place, key in enumerate(keys):

@@ -7,11 +7,11 @@ import torch
 import transformers
 from torch import Tensor
 
+from rocsumm.devices import within_memory
 from rocsumm.errors import InputError
 from rocsumm_baselines.config.sections import Search
 from rocsumm_baselines.data.tokenization import HubTokenizer
 from rocsumm_baselines.models.hub.prompt_cache import CACHE, SourceCache, prompt_cache
-from rocsumm_baselines.models.model import within_memory
 
 Rule = Callable[[Tensor, Tensor], Tensor]
 """From each beam's summary so far and its next token's scores to new scores."""
@@ -26,7 +26,7 @@ def longest_first(
     order = sorted(range(len(prompts)), key=lambda place: -len(prompts[place]))
     for start in range(0, len(order), search.batch_size):
         places = order[start : start + search.batch_size]
-        with within_memory("decode.batch_size"):
+        with within_memory("lower decode.batch_size"):
             texts = complete([prompts[place] for place in places], search)
         yield dict(zip(places, texts, strict=True))
 
