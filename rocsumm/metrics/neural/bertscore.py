@@ -146,14 +146,18 @@ class BertScore(Metric):
     def _windows(self, text: str) -> list[tuple[list[int], list[int]]]:
         """The ids of each window, and which of them the tokenizer added."""
         # The space makes the first word the token that it is inside a sentence.
-        encoded = self.model.tokenizer(
-            f" {text}",
-            truncation=True,
-            max_length=self.model.window,
-            return_overflowing_tokens=True,
-            return_special_tokens_mask=True,
-        )
-        return list(zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True))
+        encoded = self.model.tokenizer(f" {text}", return_special_tokens_mask=True, verbose=False)
+        ids, added = encoded["input_ids"], encoded["special_tokens_mask"]
+        if all(added):
+            return [(ids, added)]
+        # Not the tokenizer's own overflow, which in its release 0.23.1 loses most of a long text.
+        first, size = added.index(0), added.count(0)
+        end, room = first + size, self.model.window - (len(ids) - size)
+
+        def window(row: list[int], start: int) -> list[int]:
+            return row[:first] + row[start : min(start + room, end)] + row[end:]
+
+        return [(window(ids, start), window(added, start)) for start in range(first, end, room)]
 
 
 def _published(model: Pretrained) -> list[float] | None:
