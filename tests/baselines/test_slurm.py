@@ -36,16 +36,22 @@ def test_an_interrupted_job_is_requeued_and_a_failed_one_stops_no_other(cli, clu
         save_articles(f"data/{split}-0.parquet", [f"{split}{n}" for n in range(size)])
     runs = Path("out/runs/transformer-lm-scratch")
     save("Not a run.", runs / "10.seed1/notes.txt")
-    command = [*SWEEP, "--seeds=0,1", "--output=out", "--slurm=time=30"]
-    assert "Unavailable parameter" in cli(*command, "--slurm=colour=red", status=2).stderr
-    assert "Slurm refused" in cli(*command, "--slurm=partition=none", status=2).stderr
-
-    assert "The jobs go on" in cli(*command, "--max-minutes=0", status=3).stderr
+    # In processes of their own: importing submitit resets logging, which closes pytest's stream.
+    command = [sys.executable, "-m", "rocsumm", *SWEEP, "--seeds=0,1", "--output=out"]
+    command.append("--slurm=time=30")
+    for option, status, said in (
+        ("--slurm=colour=red", 2, "Unavailable parameter"),
+        ("--slurm=partition=none", 2, "Slurm refused"),
+        ("--max-minutes=0", 3, "The jobs go on"),
+    ):
+        ended = subprocess.run([*command, option], capture_output=True, text=True)
+        assert (ended.returncode, said in ended.stderr) == (status, True), ended.stderr
     jobs = json.loads(Path("out/slurm/jobs.json").read_text())["jobs"]
     first, second = jobs.values()
     assert first.partition("_")[0] == second.partition("_")[0]  # one array
-    again = [sys.executable, "-m", "rocsumm", *command]
-    with subprocess.Popen(again, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as run:
         metrics, deadline = runs / "10.seed0/metrics.jsonl", time.monotonic() + 300
         while not (metrics.exists() and metrics.stat().st_size):
             assert time.monotonic() < deadline

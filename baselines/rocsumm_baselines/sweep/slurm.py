@@ -30,8 +30,6 @@ class Cluster:
         """`assignments` are `KEY=VALUE` for submitit's `SlurmExecutor`. Nothing is written yet."""
         if not find_spec("submitit"):
             raise MissingExtra("--slurm", "slurm")
-        import submitit
-
         self._folder = output.resolve() / "slurm"
         # Ids come round again, so a job is this sweep's only if it has this name too.
         name = f"rocsumm-{hashlib.sha256(bytes(self._folder)).hexdigest()[:8]}"
@@ -44,6 +42,8 @@ class Cluster:
         if type(parameters["time"]) is not int:
             raise InputError("--slurm time is a whole number of minutes")
         self._name = str(parameters["job_name"])
+        import submitit
+
         try:
             self._executor = submitit.SlurmExecutor(self._folder)
             self._executor.update_parameters(**parameters)
