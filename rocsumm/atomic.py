@@ -119,6 +119,20 @@ def atomic_file(path: Path, *, state: bool = False) -> Iterator[IO[bytes]]:
                 draft.unlink()
 
 
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other processes that lock it waiting. No lock file stays behind."""
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock := folder / f"{DRAFT}lock"):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # whoever waits for it sees that it is gone, and makes another
+                lock.unlink()
+
+
 def write_files(files: Mapping[Path, str | bytes], *, state: bool = False) -> None:
     """None takes its place until all are on disk. They do so in the order given."""
     with ExitStack() as stack:

@@ -12,9 +12,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock
-
-from rocsumm.atomic import DRAFT, write_files
+from rocsumm.atomic import DRAFT, locked_folder, write_files
 from rocsumm.board.folders import JOURNAL, Folder, moved_aside
 from rocsumm.systems.metadata import parse_metadata
 from rocsumm.systems.submission import METADATA
@@ -25,15 +23,9 @@ FORMAT = 1
 @contextmanager
 def locked(folder: Folder) -> Iterator[None]:
     """One lock for a task's entries, since a name must differ from all of theirs."""
-    parent = folder.path.parent
-    parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(lock := parent / f"{DRAFT}lock"):
-        try:
-            _tidy(folder)
-            yield
-        finally:
-            with suppress(OSError):  # whoever waits for it sees that it is gone, and makes another
-                lock.unlink()
+    with locked_folder(folder.path.parent):
+        _tidy(folder)
+        yield
 
 
 def restore_entries(parent: Path) -> None:

@@ -9,7 +9,6 @@ from rocsumm.errors import InputError, MissingExtra
 from rocsumm.evaluation.benchmark import Benchmark
 from rocsumm.evaluation.result import Result
 from rocsumm.reporting.tables import Cell, Formatted, Table
-from rocsumm.sentences import RULES, UNICODE_RULES
 from rocsumm.tasks import Protocol
 from rocsumm.tokens import TOKENIZERS, Tokenizer
 
@@ -92,10 +91,7 @@ def _habits(ours: Protocol) -> Iterator[tuple[str, str, Protocol]]:
     )
     for name in TOKENIZERS:
         if name != ours.tokenizer.name:
-            splitter = RULES if name == "ascii" else UNICODE_RULES
-            stemmer = "none" if name == "characters" else ours.stemmer
-            other = replace(ours, tokenizer=Tokenizer(name), splitter=splitter, stemmer=stemmer)
-            yield f"{name}_tokenizer", f"The tokenizer {name}", other
+            yield f"{name}_tokenizer", f"The tokenizer {name}", ours.with_tokenizer(Tokenizer(name))
     if ours.stemmer == "rouge155":
         yield "rouge_score", "rouge-score's stemming", ours.by_convention("rouge-score")
     elif ours.stemmer == "porter":

@@ -10,7 +10,7 @@ _OPENING = r"""\[?\s*(?:[\w.]+\(\w+=|\{\s*["'])|\[\s*["']|content=["']"""
 _STRING = r""""(?:[^"\\]|\\.)*+(?:"|\\?\Z)|'(?:[^'\\]|\\.)*+(?:'|\\?\Z)"""
 _FIELD = rf"""(?s)(?:(?P<key>"[\w ]++"|'[\w ]++'|\b\w++)\s*+[:=][\s\[]*+)?(?P<value>{_STRING})"""
 _BY_PREFERENCE = ("summar|tldr|answer", "^(text|content|output|response|result|generated_text)$")
-_NO_ANSWER = "reason|think|thought|explanation|error"
+_NO_ANSWER = "reason|think|thought|explanation"
 
 
 def object_text(text: str) -> str:

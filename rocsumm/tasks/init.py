@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from filelock import FileLock
 
-from rocsumm.atomic import DRAFT, check_folder, write_files
+from rocsumm.atomic import DRAFT, check_folder, locked_folder, write_files
 from rocsumm.documents import Example
 from rocsumm.errors import blame
 from rocsumm.inputs import limits
@@ -58,13 +57,8 @@ def init_task(
     corpus = read_corpus(sources, reading, unlabelled=["train"])
     examples = {split: found for split, (found, _) in corpus.items()}
     data = {split: _lines(found) for split, found in examples.items()}
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(lock := folder / f"{DRAFT}lock"):
-        try:
-            _write(folder, _settings(folder, keys), data, force)
-        finally:
-            with suppress(OSError):  # whoever waits for it sees that it is gone, and makes another
-                lock.unlink()
+    with locked_folder(folder):
+        _write(folder, _settings(folder, keys), data, force)
     warnings = list(_doubts(examples))
     if name.lower() in TASKS:
         warnings.append(f"--task {name} means the built-in task. For yours, write ./{name}.")

@@ -56,6 +56,15 @@ class Protocol:
             )
         return self
 
+    def with_tokenizer(self, tokenizer: Tokenizer) -> "Protocol":
+        """And with the sentence rules that go with it. Single characters have no stems."""
+        return replace(
+            self,
+            tokenizer=tokenizer,
+            splitter=RULES if tokenizer == ASCII else UNICODE_RULES,
+            stemmer="none" if tokenizer.name == "characters" else self.stemmer,
+        )
+
     def for_references(
         self,
         references: Sequence[Sequence[str]],
@@ -70,13 +79,10 @@ class Protocol:
         texts = [text for group in references for text in group]
         needed = Tokenizer("unicode") if code not in ("", "en") else tokenizer_for(texts)
         chosen = Tokenizer(tokenizer) if tokenizer else needed
-        stemmer = _snowball(code) if code else "porter"
-        by_rules = RULES if chosen == ASCII else UNICODE_RULES
+        own = replace(self, stemmer=_snowball(code) if code else "porter").with_tokenizer(chosen)
         return replace(
-            self,
-            tokenizer=chosen,
-            stemmer="none" if chosen.name == "characters" else stemmer,
-            splitter=Splitter(f"sentencex-{code}") if code else by_rules,
+            own,
+            splitter=Splitter(f"sentencex-{code}") if code else own.splitter,
             clips_at_any_stop=self.clips_at_any_stop and chosen == ASCII and not code,
             english=code == "en" if code else is_english(texts, needed),
         )
