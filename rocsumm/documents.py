@@ -93,7 +93,7 @@ class Split:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of ids and references, or else sources, whatever the order of the rows."""
-        return fingerprint([e.id, *(e.references or [e.text])] for e in self.examples)
+        return fingerprint((e.id, *(e.references or [e.text])) for e in self.examples)
 
     def __str__(self) -> str:
         return f"{self.task} {self.name}"
@@ -101,4 +101,4 @@ class Split:
 
 def fingerprint(rows: Iterable[Sequence[str]]) -> str:
     """Twelve hex digits that depend on the rows and not on their order."""
-    return hashlib.sha256(json.dumps(sorted(map(list, rows))).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps(sorted(map(tuple, rows))).encode()).hexdigest()[:12]

@@ -5,7 +5,8 @@ protocol: any change to them needs a new name, which the signature carries.
 """
 
 import re
-from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 # A title never ends a sentence. The other short forms do so only before a likely opening word.
 _TITLES = frozenset(
@@ -39,16 +40,15 @@ _OTHER_SENTENCE = f"[^{_OTHER_STOPS}]*+(?:\u3002|[{_OTHER_STOPS}]*+)[{_CLOSERS}]
 _OTHER_SHORT_FORM = r"\d\d?|(?:[^\W\d]\.)*[^\W\d]|bzw|ca|dott|dra|hr|mme|nr|sig|sra?|srta"
 
 
-@dataclass(frozen=True)
-class Splitter:
+class Splitter(NamedTuple):
     """A sentence splitter: `rules-1` for English, `unicode-1`, or `sentencex-CODE`."""
 
     name: str = "rules-1"
 
     def split(self, text: str) -> list[str]:
         """The sentences of `text`, stripped. A line break always ends one."""
-        found = (one.strip() for line in text.split("\n") for one in self._split_line(line))
-        return list(filter(None, found))
+        found = chain.from_iterable(map(self._split_line, text.split("\n")))
+        return list(filter(None, map(str.strip, found)))
 
     def one_per_line(self, text: str) -> str:
         """What summary-level ROUGE-L reads: the text's lines, or its sentences if it has none."""

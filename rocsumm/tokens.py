@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
+
+from stringzilla import translate
 
 TOKENIZERS = ("ascii", "unicode", "characters")
 
@@ -19,8 +20,7 @@ _SCRIPTS = "Han Hiragana Katakana Thai Lao Khmer Myanmar".split()  # written wit
 _ENGLISH = frozenset("and from her his it of she that the they to with".split())
 
 
-@dataclass(frozen=True)
-class Tokenizer:
+class Tokenizer(NamedTuple):
     """`ascii` is rouge-score's: the runs of `[a-z0-9]` in the lower-cased text.
 
     `unicode` takes runs of letters, marks and digits, and each character of a script that has no
@@ -44,7 +44,8 @@ class Tokenizer:
             return " ".join(self.tokens(text)).encode("utf-8", "replace")
         if _DOTTED_I in text or _KELVIN in text:
             text = text.lower()
-        return text.encode("ascii", "replace").translate(_TO_SPACES)
+        spaced: bytes = translate(text.encode("ascii", "replace"), _TO_SPACES)
+        return spaced
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         """Where the tokens are in the text as it is written."""

@@ -1,6 +1,7 @@
 """The `rocsumm` command."""
 
 import io
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -72,6 +73,8 @@ def main() -> None:
       rocsumm data export > stories.jsonl
       rocsumm evaluate preds.jsonl
     """
+    # Arrow's own allocator would hold 70 MB more for the rest of the command.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a user's characters
         # Windows would write a pipe or a file in its code page.
         encoding = None if sys.stdout.isatty() else "utf-8"

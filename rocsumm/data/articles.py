@@ -10,7 +10,7 @@ from rocsumm.errors import DataError
 from rocsumm.reporting.formatting import quote
 
 _COLUMNS = ("id", "highlights", "article")
-_BATCH_ROWS = 512
+_BATCH_ROWS = 64
 
 
 def count_rows(files: Sequence[Path]) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 from rocsumm.documents import Split
 from rocsumm.metrics.rouge import Rouge
@@ -25,15 +26,12 @@ class LeakCheck:
 
     def guesses(self, summaries: Sequence[str]) -> tuple[int, int]:
         """How many guesses are in a reference, and how many there are."""
-        found, total, tokens = 0, 0, self._rouge.protocol.tokenizer.tokens
-        for summary, example in zip(summaries, self.split.examples, strict=True):
-            # Most summaries copy every rare word, so their source need not be stemmed again.
-            if (
-                rare := self._stemmed(set(tokens(summary)) - set(tokens(example.text)))
-                - self._common
-            ):
-                guessed = rare - self._stemmed(set(tokens(example.text)))
-                found += len(guessed & self._stemmed(set(tokens(" ".join(example.references)))))
+        found = total = 0
+        for summary, source, own in zip(
+            summaries, self._sources, self.split.references, strict=True
+        ):
+            if guessed := (self._stems(summary) - self._common).difference(source):
+                found += len(guessed & self._stems(" ".join(own)))
                 total += len(guessed)
         return found, total
 
@@ -42,10 +40,14 @@ class LeakCheck:
         return total >= FEWEST_GUESSES and found > MOST_FOUND * total
 
     @cached_property
-    def _common(self) -> set[str]:
-        examples, tokens = self.split.examples, self._rouge.protocol.tokenizer.tokens
-        sources = Counter(stem for e in examples for stem in self._stemmed(set(tokens(e.text))))
-        return {stem for stem, number in sources.items() if number > RARE * len(examples)}
+    def _sources(self) -> list[tuple[str, ...]]:
+        """Each source's distinct stems. Tuples take far less memory than sets."""
+        return [tuple(self._stems(example.text)) for example in self.split.examples]
 
-    def _stemmed(self, words: set[str]) -> set[str]:
-        return set(map(self._rouge.stem, words))
+    @cached_property
+    def _common(self) -> set[str]:
+        sources = Counter(chain.from_iterable(self._sources))
+        return {stem for stem, number in sources.items() if number > RARE * len(self._sources)}
+
+    def _stems(self, text: str) -> set[str]:
+        return set(map(self._rouge.stem, self._rouge.protocol.tokenizer.tokens(text)))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rocsumm.documents import Example
 from rocsumm.extraction import layout, phrases
@@ -25,8 +26,7 @@ _OPENING = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     text: str
     kinds: tuple[str, ...] = ()
     """Of the wrapping that was taken off."""
@@ -62,6 +62,9 @@ class Habits:
         )
 
 
+_NO_HABITS = Habits()
+
+
 def extract_answers(texts: Sequence[str], examples: Sequence[Example]) -> Iterator[Answer]:
     """Extract the answer of each row of one file."""
     habits = Habits.of(texts, examples)
@@ -70,18 +73,17 @@ def extract_answers(texts: Sequence[str], examples: Sequence[Example]) -> Iterat
 
 
 def extract_answer(
-    text: str, source: str = "", references: Sequence[str] = (), habits: Habits | None = None
+    text: str, source: str = "", references: Sequence[str] = (), habits: Habits = _NO_HABITS
 ) -> Answer:
     """Take off the wrapping, but nothing that the source or a reference has too."""
     if text in references:
         return Answer(text)
-    peeler, kinds = _Peeler(source, references, habits or Habits()), dict[str, None]()
-    for _ in range(_MOST_LAYERS):
-        if not (peeled := peeler.peel(text)):
-            break
+    peeler = _Peeler(source, references, habits)
+    kinds: list[str] = []
+    while len(kinds) < _MOST_LAYERS and (peeled := peeler.peel(text)):
         kind, text = peeled
-        kinds[kind] = None
-    return Answer(text, tuple(kinds))
+        kinds.append(kind)
+    return Answer(text, tuple(dict.fromkeys(kinds)))
 
 
 @dataclass

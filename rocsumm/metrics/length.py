@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from stringzilla import count, translate
 
 from rocsumm.metrics.metric import Metric, Values
 from rocsumm.protocol import FULL_LENGTH, Protocol
@@ -20,7 +21,7 @@ def word_count(text: str, protocol: Protocol) -> int:
     if protocol.tokenizer != ASCII:
         return len(protocol.tokenizer.tokens(text))
     if text.isascii():  # the same count, many times as fast
-        return (b" " + text.encode().translate(_WORD_OR_SPACE)).count(b" w")
+        return int(count(translate(f" {text}".encode(), _WORD_OR_SPACE), b" w"))
     return len(WORD.findall(text))
 
 

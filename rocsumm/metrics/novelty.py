@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
+from stringzilla import find
 
 from rocsumm.tokens import Tokenizer
 
@@ -36,11 +37,10 @@ def searchable(text: str, tokenizer: Tokenizer) -> bytes:
     """The text's tokens with one space around each, so that a run of them is a substring."""
     if len(text) < 1000:  # where numpy's overhead is the larger cost
         return b" ".join([b"", *tokenizer.spaced(text).split(), b""])
-    characters = np.frombuffer(b" " + tokenizer.spaced(text) + b" ", np.uint8)
+    characters = np.frombuffer(tokenizer.spaced(text) + b" ", np.uint8)
     keep = characters != 32
     keep[1:] |= keep[:-1]
-    keep[0] = True
-    return bytes(characters[keep].data)
+    return b" " + bytes(characters[keep].data)
 
 
 def copied_lengths(summary: str, document: str, tokenizer: Tokenizer) -> list[int]:
@@ -56,12 +56,10 @@ def copied_lengths(summary: str, document: str, tokenizer: Tokenizer) -> list[in
         if length and source.startswith(word + b" ", end):
             length, end = length + 1, end + len(word) + 1
         else:
-            longest, length, at, run = min(length + 1, MAX_N), 0, 0, b" "
+            longest, length, run = min(length + 1, MAX_N), 0, b" "
             while length < longest:
-                earlier = words[index - length]
-                run = b" " + earlier + run
-                # A longer run cannot end before the shorter one inside it first does.
-                if (at := source.find(run, max(0, at - len(earlier) - 1))) < 0:
+                run = b" " + words[index - length] + run
+                if (at := find(source, run)) < 0:  # `bytes.find` takes four times as long
                     break
                 length, end = length + 1, at + len(run)
         lengths.append(length)

@@ -20,6 +20,7 @@ from rocsumm.sentences import rejoined
 from rocsumm.stats.intervals import Floats
 from rocsumm.tokens import ASCII
 
+_BATCH = 1024  # pairs whose score objects are in memory at a time
 ENGINES = ("fast", "reference")
 MEASURE_LABELS = {"precision": "precision", "recall": "recall", "f1": "F1"}
 
@@ -103,13 +104,14 @@ class Rouge:
     def _stemmed(self, text: str) -> str:
         """A text that scores the same with the `ascii` tokenizer and no stemmer, line by line."""
         tokenizer = self.protocol.tokenizer
-        lines = [list(map(self.stem, tokenizer.tokens(line))) for line in text.split("\n")]
-        if tokenizer != ASCII and sum(map(len, lines)) > MAX_TOKENS:
+        lines = map(tokenizer.tokens, text.split("\n"))
+        stems = "\n".join([" ".join(map(self.stem, line)) for line in lines])
+        if tokenizer != ASCII and len(stems.split()) > MAX_TOKENS:
             raise InputError(
                 f"{quote(text)} is over the limit of {MAX_TOKENS:,} tokens, by the tokenizer "
                 f"{tokenizer.name}"
             )
-        return "\n".join(map(" ".join, lines))
+        return stems
 
     @cached_property
     def stem(self) -> Callable[[str], str]:
@@ -141,7 +143,9 @@ def label(metric: str, short: bool = False) -> str:
 def _fast(variants: Sequence[str], stem: bool, references: list[str], texts: list[str]) -> Any:
     from rouge_score_rs.rouge_scorer import RougeScorer
 
-    return RougeScorer(list(variants), use_stemmer=stem).score_batch(references, texts)
+    scorer = RougeScorer(list(variants), use_stemmer=stem)
+    for at in range(0, len(texts), _BATCH):
+        yield from scorer.score_batch(references[at : at + _BATCH], texts[at : at + _BATCH])
 
 
 def _reference(variants: Sequence[str], stem: bool, references: list[str], texts: list[str]) -> Any:

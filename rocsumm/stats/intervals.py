@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 RESAMPLES = 1000
-_BLOCK = 2**18  # draws held in memory at a time
+_BLOCK = 2**15  # draws at a time: few enough to stay in the processor's cache
 
 
 def bootstrap_intervals(values: Floats, *, seed: int = 0, resamples: int = RESAMPLES) -> Floats:

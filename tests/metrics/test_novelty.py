@@ -1,10 +1,12 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rocsumm
-from rocsumm.metrics.novelty import novelty
-from rocsumm.tokens import ASCII
+from rocsumm.metrics.novelty import novelty, searchable
+from rocsumm.tokens import ASCII, UNICODE
 
 # Few words, some inside others, so that long runs and false substring matches both occur.
 TEXT = st.lists(st.sampled_from(["a", "a", "b", "ab", "ba"]), max_size=40)
@@ -22,6 +24,17 @@ def test_equals_the_definition_by_sets(cases):
     for n in range(1, 11):
         novel = [gram not in ngrams(b, n) for a, b in pairs for gram in ngrams(a, n)]
         assert result[n] == (pytest.approx(100 * sum(novel) / len(novel)) if novel else None)
+
+
+@given(
+    st.lists(st.sampled_from("aB9 .\n\0é\u212a\ud800"), max_size=12).map("".join),
+    st.sampled_from([1, 1000]),
+)
+def test_a_text_of_any_length_is_searched_by_its_tokens(piece, times):
+    text = piece * times
+    by_rouge_score = re.findall("[a-z0-9]+", text.lower())
+    for tokenizer, tokens in ((ASCII, by_rouge_score), (UNICODE, UNICODE.tokens(text))):
+        assert searchable(text, tokenizer).decode().split(" ") == ["", *tokens, ""]
 
 
 def test_a_long_copy_with_one_change():
