@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -35,6 +36,20 @@ def test_a_text_of_any_length_is_searched_by_its_tokens(piece, times):
     by_rouge_score = re.findall("[a-z0-9]+", text.lower())
     for tokenizer, tokens in ((ASCII, by_rouge_score), (UNICODE, UNICODE.tokens(text))):
         assert searchable(text, tokenizer).decode().split(" ") == ["", *tokens, ""]
+
+
+@pytest.mark.parametrize("size", [1, 7, 15, 16, 31, 33, 64, 700])
+def test_other_scripts_equal_the_definition_on_either_side_of_a_vectors_width(size):
+    draw, words = random.Random(size), ["é", "éé", "ж", "жa", "a", "语"]
+    sources = [draw.choices(words, k=size) for _ in range(30)]
+    pairs = [(draw.choices(words, k=9) + source[-12:], source) for source in sources]
+    result = novelty(((" ".join(a), ", ".join(b)) for a, b in pairs), UNICODE)
+    for n in range(1, 11):
+        known = [set(ngrams(source, n)) for source in sources]
+        novel = [
+            g not in own for (a, _), own in zip(pairs, known, strict=True) for g in ngrams(a, n)
+        ]
+        assert result[n] == pytest.approx(100 * sum(novel) / len(novel))
 
 
 def test_a_long_copy_with_one_change():
