@@ -1,7 +1,7 @@
 """The share of a summary's n-grams that its source lacks."""
 
 from collections.abc import Iterable
-from itertools import chain
+from io import BytesIO
 
 import numpy as np
 from stringzilla import find
@@ -21,7 +21,7 @@ def novelty(pairs: Iterable[tuple[str, str]], tokenizer: Tokenizer) -> Novelty |
     if not summaries:
         return None
     sizes = np.array(list(map(len, summaries)))
-    runs = np.fromiter(chain.from_iterable(summaries), np.int32)
+    runs = np.frombuffer(b"".join(summaries), np.uint8)
     shares: Novelty = {}
     for n in range(1, MAX_N + 1):
         total, copied = int((sizes - n + 1).clip(0).sum()), int((runs >= n).sum())
@@ -37,30 +37,32 @@ def searchable(text: str, tokenizer: Tokenizer) -> bytes:
     """The text's tokens with one space around each, so that a run of them is a substring."""
     if len(text) < 1000:  # where numpy's overhead is the larger cost
         return b" ".join([b"", *tokenizer.spaced(text).split(), b""])
-    characters = np.frombuffer(tokenizer.spaced(text) + b" ", np.uint8)
-    keep = characters != 32
-    keep[1:] |= keep[:-1]
-    return b" " + bytes(characters[keep].data)
+    # Keep each token and the space after it. The "x" is there so that the first space stays.
+    characters = np.frombuffer(b"x %b " % tokenizer.spaced(text), np.uint8)
+    in_token = characters != 32
+    return characters[1:][in_token[1:] | in_token[:-1]].tobytes()
 
 
-def copied_lengths(summary: str, document: str, tokenizer: Tokenizer) -> list[int]:
-    """For each token, the longest run ending in it that `document` has too.
+def copied_lengths(summary: str, document: str, tokenizer: Tokenizer) -> bytes:
+    """For each token, the longest run ending in it that `document` has too, up to MAX_N.
 
-    Up to n = MAX_N, an n-gram is copied exactly when the run at its last token is n or longer.
+    An n-gram is copied exactly when the run at its last token is n or longer.
     So this one pass serves every n. It searches only where the summary leaves the source.
     """
     words, source = tokenizer.spaced(summary).split(), searchable(document, tokenizer)
     lengths: list[int] = []
-    length = end = 0
-    for index, word in enumerate(words):
-        if length and source.startswith(word + b" ", end):
-            length, end = length + 1, end + len(word) + 1
+    length, after_run = 0, BytesIO(source)
+    for word in words:
+        longest = length + (length < MAX_N)
+        if length and after_run.read(len(word) + 1) == word + b" ":
+            length = longest
         else:
-            longest, length, run = min(length + 1, MAX_N), 0, b" "
+            length, run = 0, b" "
             while length < longest:
-                run = b" " + words[index - length] + run
+                run = b" " + words[len(lengths) - length] + run
                 if (at := find(source, run)) < 0:  # `bytes.find` takes four times as long
                     break
-                length, end = length + 1, at + len(run)
+                length += 1
+                after_run.seek(at + len(run))
         lengths.append(length)
-    return lengths
+    return bytes(lengths)

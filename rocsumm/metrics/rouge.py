@@ -20,7 +20,7 @@ from rocsumm.sentences import rejoined
 from rocsumm.stats.intervals import Floats
 from rocsumm.tokens import ASCII
 
-_BATCH = 1024  # pairs whose score objects are in memory at a time
+_BATCH = 128  # pairs whose score objects are in memory at a time
 ENGINES = ("fast", "reference")
 MEASURE_LABELS = {"precision": "precision", "recall": "recall", "f1": "F1"}
 
