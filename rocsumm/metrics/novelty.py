@@ -40,7 +40,7 @@ def searchable(text: str, tokenizer: Tokenizer) -> bytes:
     # Keep each token and the space after it. The "x" is there so that the first space stays.
     characters = np.frombuffer(b"x %b " % tokenizer.spaced(text), np.uint8)
     in_token = characters != 32
-    return characters[1:][in_token[1:] | in_token[:-1]].tobytes()
+    return bytes(characters[1:][in_token[1:] | in_token[:-1]].data)
 
 
 def copied_lengths(summary: str, document: str, tokenizer: Tokenizer) -> bytes:
