@@ -261,7 +261,7 @@ def _files(context: click.Context, parameter: click.Parameter, paths: tuple[str,
     """Wrap a repeated option's paths in `Files`, so that they are not taken for literal texts."""
     if not paths:
         return None
-    from rocsumm.files.readers.sources import Files
+    from rocsumm.files.readers.dispatch import Files
 
     return Files(paths)
 

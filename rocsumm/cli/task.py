@@ -9,7 +9,7 @@ import click
 from rocsumm.cli import options
 from rocsumm.cli.output import note, show, warn
 from rocsumm.errors import InputError
-from rocsumm.files.readers.sources import Files
+from rocsumm.files.readers.dispatch import Files
 from rocsumm.report.table import Table
 from rocsumm.scoring.benchmark import check_standard_input
 from rocsumm.tasks import TASKS, get_task

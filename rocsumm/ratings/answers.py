@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from rocsumm.errors import InputError, count, first_few, naming_source, quote
+from rocsumm.files.readers.dispatch import open_records, source_name
 from rocsumm.files.readers.records import Record, Schema, listed
-from rocsumm.files.readers.sources import open_records, source_name
 from rocsumm.ratings.study import DIMENSIONS, SCALE, Assignment, Key, texts_digest
 from rocsumm.tasks.own import mturk_results
 

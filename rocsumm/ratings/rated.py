@@ -9,6 +9,7 @@ from functools import cached_property
 from statistics import fmean
 
 from rocsumm.errors import InputError, check_format, count, quote
+from rocsumm.files.readers.dispatch import open_records, source_name
 from rocsumm.files.readers.field_paths import leaves
 from rocsumm.files.readers.records import (
     ID_NAMES,
@@ -19,7 +20,6 @@ from rocsumm.files.readers.records import (
     plain_id,
     plain_name,
 )
-from rocsumm.files.readers.sources import open_records, source_name
 from rocsumm.files.readers.values import as_text, literal
 from rocsumm.tasks.own.read_options import ReadOptions
 from rocsumm.tasks.own.reference_fields import SOURCE_NAMES, lacks_references, reference_values

@@ -7,7 +7,7 @@ from typing import Any
 
 from rocsumm.errors import InputError, naming_source, quote
 from rocsumm.files.locations import DataDir, Locations
-from rocsumm.files.readers.sources import Files, is_same_source, is_standard_input, source_name
+from rocsumm.files.readers.dispatch import Files, is_same_source, is_standard_input, source_name
 from rocsumm.metrics.length import lengths_of
 from rocsumm.metrics.metric import Column, Metric, describe
 from rocsumm.metrics.novelty import Novelty, novelty

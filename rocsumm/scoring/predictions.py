@@ -9,9 +9,9 @@ from rocsumm.errors import InputError, naming_source
 from rocsumm.files import limits
 from rocsumm.files.readers.chats import is_chat, reply_in
 from rocsumm.files.readers.column_names import is_prose, suggests_prediction
+from rocsumm.files.readers.dispatch import open_records, source_name
 from rocsumm.files.readers.field_paths import nested_texts
 from rocsumm.files.readers.records import ID_NAMES, Record, Schema, listed, matching
-from rocsumm.files.readers.sources import open_records, source_name
 from rocsumm.files.readers.tool_layouts import layout_of
 from rocsumm.scoring.endings import EndingReader
 from rocsumm.scoring.matching import Matcher, Rows

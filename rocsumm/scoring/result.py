@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from rocsumm.errors import InputError, check_format, count, naming_source
+from rocsumm.files.readers.dispatch import open_records, source_name
 from rocsumm.files.readers.records import Record, Schema
-from rocsumm.files.readers.sources import open_records, source_name
 from rocsumm.files.readers.text_file import read_text
 from rocsumm.metrics.metric import Column
 from rocsumm.metrics.novelty import Novelty, novelty_json

@@ -9,8 +9,8 @@ from pathlib import Path
 from rocsumm.errors import DataError, InputError, quote
 from rocsumm.files.bundled import manifest, pinned
 from rocsumm.files.locations import Locations
+from rocsumm.files.readers.dispatch import open_records
 from rocsumm.files.readers.records import Record, Schema, listed, matching
-from rocsumm.files.readers.sources import open_records
 from rocsumm.files.readers.values import as_text
 from rocsumm.tasks.documents import Document, fingerprint
 

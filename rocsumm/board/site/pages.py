@@ -13,9 +13,9 @@ from rocsumm.board.papers import paper_departures, paper_row
 from rocsumm.board.review import REFUSED_FLAGS
 from rocsumm.board.site.axis import Axis
 from rocsumm.board.site.examples import browsable_systems, data_folder
+from rocsumm.board.site.highlights import context_groups, highlights
 from rocsumm.board.site.plots import board_plots
 from rocsumm.board.site.sections import Section, anchor, examples_page, system_link, system_page
-from rocsumm.board.site.standings import context_groups, standings
 from rocsumm.board.site.templates import load_templates
 from rocsumm.board.unstored import INSTALL_COMMAND, unstored
 from rocsumm.errors import as_printed, shorten
@@ -111,7 +111,7 @@ def _environment() -> Environment:
         paper_departures=paper_departures,
         paper_row=paper_row,
         raised_flags=_raised_flags,
-        standings=standings,
+        highlights=highlights,
         system_link=system_link,
         task_option=_task_option,
         tracks=_open_tracks,

@@ -140,7 +140,7 @@ def _score_table(scores: Scores, columns: Sequence[str]) -> Table:
     builder.add_scores(columns[0])
     builder.add_interval(columns[0])
     builder.add_scores(*columns[1:])
-    builder.add_words()
+    builder.add_length()
     if any(result.flags for result in scores.values()):
         builder.add_flags()
     return builder.table(notes=scores.reading_notes())

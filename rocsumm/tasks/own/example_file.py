@@ -7,9 +7,9 @@ from dataclasses import replace
 from enum import Enum
 
 from rocsumm.errors import InputError, count, first_few, naming_source
+from rocsumm.files.readers.dispatch import open_records, source_name
 from rocsumm.files.readers.field_paths import leaves
 from rocsumm.files.readers.records import ID_NAMES, Record, Schema, listed, matching, plain_name
-from rocsumm.files.readers.sources import open_records, source_name
 from rocsumm.files.readers.values import as_text, is_null
 from rocsumm.tasks.own import mturk_results
 from rocsumm.tasks.own.read_options import ReadOptions, SummaryReader, in_fields

@@ -8,7 +8,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rocsumm.errors import InputError, quote
-from rocsumm.files.readers.sources import Files
+from rocsumm.files.readers.dispatch import Files
 from rocsumm.tasks.documents import Document, Example, Split
 from rocsumm.tasks.own.example_file import Content, ExampleFile
 from rocsumm.tasks.own.read_options import ReadOptions

@@ -37,7 +37,7 @@ class Leader:
 
 
 @dataclass(frozen=True)
-class Standings:
+class Highlights:
     """The figures in the line above a board, and in the cards below it."""
 
     leaders: list[Leader]
@@ -66,14 +66,14 @@ class ContextGroup:
     entries: list[System]
 
 
-def standings(board: Board) -> Standings:
+def highlights(board: Board) -> Highlights:
     """Sum up a board."""
     built_in = {entry.folder: entry for entry in board.scored if not entry.submission}
     yardstick = built_in.get(_PEOPLE) or built_in.get("lead_3")
     leaders = [_leader(board, group, yardstick) for group in board.groups]
     named = [leader.entry for leader in leaders if leader.entry]
     intervals = (result.interval(board.metric) for result in board.scored.values())
-    return Standings(
+    return Highlights(
         leaders=leaders,
         people=built_in.get(_PEOPLE),
         control=_best_control(board),
