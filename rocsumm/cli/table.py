@@ -39,6 +39,14 @@ from rocsumm.tasks import Task
     "--cited", is_flag=True, help="Add rows with the figures that papers report for these systems."
 )
 @click.option(
+    "--cited-beside",
+    is_flag=True,
+    help="Put the papers' figures in columns, each beside the score that it corresponds to.",
+)
+@click.option(
+    "--sentences", is_flag=True, help="Add the summaries' mean number of sentences, unclipped."
+)
+@click.option(
     "--by",
     type=click.Choice(BREAKDOWNS),
     help="Make a column for each training budget, or for each quartile of the documents by the "
@@ -54,6 +62,8 @@ def command(
     arguments: tuple[str, ...],
     against: str | None,
     cited: bool,
+    cited_beside: bool,
+    sentences: bool,
     by: str | None,
     plot: Path | None,
     as_json: bool,
@@ -76,6 +86,9 @@ def command(
         raise click.UsageError("--plot draws a learning curve, so it needs --by budget.")
     if cited and by not in (None, "budget"):
         raise click.UsageError(f"The papers give no figures by {by}; leave out --cited.")
+    if by and (cited_beside or sentences):
+        raise click.UsageError("--by cannot be combined with --cited-beside or --sentences.")
+    cited = cited or cited_beside
     benchmark, systems = open_systems(arguments, Options(novelty=False, on_read=note, **given))
     split = benchmark.split
     if by == "budget":
@@ -99,7 +112,16 @@ def command(
         columns, caption = broken_down(scores, metrics, by, benchmark, cited_rows)
     else:
         columns = by_metric(scores, benchmark.requested_columns)
-    table = PaperTable(scores, columns, caption, rival, cited_rows, split.warnings)
+    table = PaperTable(
+        scores,
+        columns,
+        caption,
+        against=rival,
+        cited=cited_rows,
+        data_warnings=split.warnings,
+        beside=cited_beside,
+        lengths=("words", "sentences") if sentences else ("words",),
+    )
     if plot:
         _draw(BudgetScale(benchmark), scores, metrics[0], cited_rows, plot)
     warn_about(scores, split.warnings)

@@ -35,6 +35,12 @@ def cited_for(systems: Sequence[System], rows: Sequence[Cited]) -> list[Cited]:
     return [row for row in rows if row.system in reproduced]
 
 
+def _printed_figures(row: Cited) -> dict[str, Formatted]:
+    """A cited row's figures, with as many decimals as its paper gives."""
+    texts = as_printed(list(row.figures.values()))
+    return dict(zip(row.figures, map(Formatted, texts), strict=True))
+
+
 @dataclass(frozen=True)
 class PaperTable:
     """A paper's main table, with the best scores in bold and marks for significant differences."""
@@ -49,6 +55,10 @@ class PaperTable:
     """Rows from papers, which go at the end."""
     data_warnings: Sequence[str] = ()
     """Warnings about the split, which are printed once and not for each system."""
+    beside: bool = False
+    """Whether the papers' figures go in columns beside their systems' scores, and not in rows."""
+    lengths: Sequence[str] = ("words",)
+    """Which mean lengths of the unclipped summaries to show: `words`, and perhaps `sentences`."""
 
     def __post_init__(self) -> None:
         if self.against and self.against.kind == "human":
@@ -67,8 +77,10 @@ class PaperTable:
             builder.add("Budget", lambda system: system.budget or None)
         for column in self.columns:
             self._add_column(builder, column, flat)
-        if not self.caption:
-            builder.add_words()
+            self._add_cited_column(builder, column.metric, column.heading, flat)
+        for length in () if self.caption else self.lengths:
+            builder.add_length(length)
+            self._add_cited_column(builder, length, length.capitalize(), flat)
         builder.add("Seeds", lambda system: self._seeds_cell(system, names))
         if flat:
             builder.add("Kind", lambda system: system.kind)
@@ -80,7 +92,7 @@ class PaperTable:
         return builder.table(
             title=f"{scores.first.title}. {self.caption}" if self.caption else scores.first.title,
             notes=[*self._legend(), *self._warnings, *scores.signature_notes],
-            extra_rows=self._cited_rows(has_budget_column),
+            extra_rows=[] if self.beside else self._cited_rows(has_budget_column),
             breaks={len(competing_rows), len(set(names.values()))},
         )
 
@@ -172,6 +184,22 @@ class PaperTable:
             p_values = {system: p_cell(self._tests[column, system].p) for system in tested}
             builder.add(f"{column.heading} p", p_values.get)
 
+    def _add_cited_column(
+        self, builder: TableBuilder, figure: str, heading: str, flat: bool
+    ) -> None:
+        """With `beside`, add the papers' values of one figure, such as `rouge1.f1` or `words`.
+
+        A system gets a value only from a paper's row with the same training budget.
+        """
+        cells = {
+            system: _printed_figures(row)[figure]
+            for system in self.scores
+            for row in cited_for([system], self.cited)
+            if self.beside and row.budget == system.budget and figure in row.figures
+        }
+        if cells:
+            builder.add(f"{heading} cited" if flat else "Cited", cells.get)
+
     def _cell(self, column: ScoreColumn, system: System) -> Score:
         result = column.scores[system]
         test = self._tests.get((column, system))
@@ -219,8 +247,7 @@ class PaperTable:
         """The rows from papers that have a figure for some column, with their cells by heading."""
         rows: dict[tuple[str, str], dict[str, Cell]] = {}
         for cited in self.cited:
-            texts = as_printed(list(cited.figures.values()))
-            figures = dict(zip(cited.figures, map(Formatted, texts), strict=True))
+            figures = _printed_figures(cited)
             cells = {
                 column.heading: figures[column.metric]
                 for column in self.columns
@@ -230,7 +257,8 @@ class PaperTable:
                 continue
             budget = "" if self._budgets_go_across else cited.budget
             name = f"{cited.name} at {budget}" if budget and not has_budget_column else cited.name
-            row = rows.setdefault((cited.name, budget), {"Words": figures.get("words")})
+            lengths = {length.capitalize(): figures.get(length) for length in self.lengths}
+            row = rows.setdefault((cited.name, budget), dict(lengths))
             row |= {"System": f"{name} (cited)", "Budget": budget or None, "Kind": "cited", **cells}
         return list(rows.values())
 

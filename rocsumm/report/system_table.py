@@ -60,9 +60,9 @@ class TableBuilder:
         """Add the confidence interval of one column of the results."""
         self.add(heading, lambda system: interval_cell(self.scores[system].interval(column)))
 
-    def add_words(self) -> None:
-        """Add each system's mean length in words."""
-        self.add("Words", lambda system: self.scores[system].length["words"])
+    def add_length(self, unit: str = "words") -> None:
+        """Add the mean length of each system's unclipped summaries, in `words` or `sentences`."""
+        self.add(unit.capitalize(), lambda system: self.scores[system].length[unit])
 
     def add_flags(self) -> None:
         """Add the audit's flags."""
@@ -110,7 +110,7 @@ def overview(
     if intervals:
         builder.add_interval(main_column)
     builder.add_scores(*other_columns)
-    builder.add_words()
+    builder.add_length()
     builder.add("Novel 2-grams", lambda system: scores[system].scored_novelty.get(2))
     notes = [*scores.reading_notes(), *scores.signature_notes]
     if cited:

@@ -127,6 +127,37 @@ def test_cited_rows_are_marked_and_a_partial_copy_goes_with_the_table(cli, real)
     assert kinds[:4] == ["submission"] * 3 + ["cited"]
 
 
+def test_sentences_are_counted_before_the_clip(cli):
+    three = save("One two. Three four five. Six.\n" * 30)
+    arguments = ["table", three, SAMPLE, "--sentences", "--format=markdown"]
+    header, _, row = cells(cli(*arguments).stdout)
+    assert (header[4:6], row[4:6]) == (["Words", "Sentences"], ["6.00", "3.00"])
+
+
+def test_a_papers_figures_stand_beside_their_own_systems_scores(cli, real):
+    systems = ["extract_1", "extract_5", "first_and_last", "--data-dir", real("rocsumm")]
+    arguments = ["table", *systems, "--cited-beside", "--sentences"]
+    header, _, first, fifth, control = cells(cli(*arguments, "--format=markdown").stdout)
+    cited = [number for number, heading in enumerate(header) if heading == "Cited"]
+    assert [header[n - 1] for n in cited] == ["R-1 recall", "R-L recall", "Words", "Sentences"]
+    # These are from Table 1 of Liu, Chung and Ren (2019).
+    assert [first[n] for n in cited] == ["27.3", "24.8", "7.9", "1.0"]
+    assert [fifth[n] for n in cited] == ["24.6", "20.9", "9.3", "1.0"]
+    assert [control[n] for n in cited] == ["-"] * 4
+    row, *_ = csv.DictReader(io.StringIO(cli(*arguments, "--format=csv").stdout))
+    assert (row["R-1 recall cited"], row["Words cited"]) == ("27.3", "7.9")
+
+
+def test_a_figure_from_another_budget_is_never_put_beside_a_score(cli, real):
+    entry = Path(__file__).parents[2] / "submissions/cnndm/transformer-lm-cpu"
+    arguments = ["table", entry, "--task=cnndm", "--split=test-500", "--data-dir", real("cnndm")]
+    header, _, *body = cells(cli(*arguments, "--cited-beside", "--format=markdown").stdout)
+    assert header.count("Cited") == 1
+    assert header[header.index("Cited") - 1] == "R-2 F1"
+    by_budget = {row[1]: row[header.index("Cited")] for row in body}
+    assert by_budget == {"100": "-", "1000": "-", "1%": "13.1"}
+
+
 def test_python_gives_the_commands_table(cli, seeds):
     results = [rocsumm.evaluate(file, task="sample") for file in sorted(Path(seeds).iterdir())]
     table = rocsumm.table({"seeds": results, "first": results[0]}, against="first")
