@@ -10,6 +10,7 @@ optimiser's state in the order in which the weights are created, so neither may 
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -124,7 +125,7 @@ class Stack(nn.Module):
 
 
 class Recurrence(nn.Module):
-    """A GRU that autocast leaves alone, since cuDNN's would use fp16 and lose small gradients."""
+    """A GRU whose state stays in fp32, also where the rest of the model computes in bf16."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
@@ -135,7 +136,9 @@ class Recurrence(nn.Module):
         # By default cuDNN rounds fp32 products to TF32, which only a model in bf16 may do. The
         # switch is not put back, since the backward pass reads it too.
         torch.backends.cudnn.allow_tf32 = torch.is_autocast_enabled(x.device.type)
-        with torch.autocast(x.device.type, enabled=False):
+        # On a CPU, autocast lowers only the GRU's matrix products. cuDNN would compute all of it
+        # in fp16, and lose small gradients.
+        with nullcontext() if x.is_cpu else torch.autocast(x.device.type, enabled=False):
             states, last = self.gru(x.float(), state)
         return states, last
 

@@ -31,3 +31,14 @@ def test_a_gru_may_use_tf32_only_in_a_model_that_uses_bf16(monkeypatch, bf16):
     with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
         Recurrence(2, 2)(torch.ones(1, 1, 2))
     assert torch.backends.cudnn.allow_tf32 == bf16
+
+
+def test_a_gru_on_a_cpu_multiplies_in_bf16_and_keeps_its_state_in_fp32():
+    torch.manual_seed(0)
+    gru = Recurrence(16, 16)
+    x = torch.randn(4, 200, 16)
+    exact, _ = gru(x)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded, last = gru(x)
+    assert rounded.dtype == last.dtype == torch.float32
+    assert 0 < (rounded - exact).abs().max() < 0.02
