@@ -26,7 +26,7 @@ from rocsumm_baselines.cli.progress import DecodingProgress, TrainingProgress, p
 from rocsumm_baselines.inference.loading import has_models, require_models
 from rocsumm_baselines.shared.recipe import load_recipe
 from rocsumm_baselines.shared.settings import SupervisedData
-from rocsumm_baselines.sweep.grid import FIGURE_1, SweepRun, make_grid, shard_of
+from rocsumm_baselines.sweep.grid import FIGURE_1, SweepRun, make_grid, shard_of, with_settings
 from rocsumm_baselines.sweep.report import report_rows, report_table
 from rocsumm_baselines.sweep.slurm import Cluster, Pause
 
@@ -45,7 +45,13 @@ class _Paused(Exception):
 @click.option("--seeds", default="0", show_default=True, help="A list. 0,1,2 are standard.")
 @click.option("--task", type=options.TASK, help="Your own task's folder.  [default: the recipes']")
 @options.split
-@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="For every recipe.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="[PATTERN:]KEY=VALUE",
+    help="Change a setting of every recipe, or of those whose names match, as in '*-lm:steps=500'.",
+)
 @click.option("--shard", default="1/1", metavar="I/N", help="Do only every Nth run, from the Ith.")
 @click.option(
     "--slurm",
@@ -94,9 +100,8 @@ def command(
       rocsumm sweep transformer-lm-cpu --budgets 100,1000,1% --split test-500 --output sweep
       rocsumm sweep --seeds 0,1,2 --slurm partition=gpu --slurm gpus_per_node=1 --output figure-1
     """
-    recipes = [
-        load_recipe(name).on_task(task).with_settings(settings) for name in names or FIGURE_1
-    ]
+    recipes = [load_recipe(name).on_task(task) for name in names or FIGURE_1]
+    recipes = with_settings(recipes, settings)
     chosen_task = task or get_task(recipes[0].data.task)
     benchmark = Benchmark.open(Options(task=chosen_task, split=split, data_dir=data_dir))
     loaded = {(chosen_task.name, benchmark.split.name): benchmark}

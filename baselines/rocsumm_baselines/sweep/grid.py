@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from rocsumm.errors import InputError, check_format, quote
+from rocsumm.errors import InputError, check_format, naming_source, quote
 from rocsumm.files.atomic import write_text
 from rocsumm.tasks import Task
 from rocsumm.tasks.documents import Split, sources_fingerprint
@@ -105,6 +106,32 @@ class SweepRun:
             "facts": facts,
         }
         write_text(self.record, json.dumps(record, indent=2) + "\n")
+
+
+def with_settings(recipes: Sequence[Recipe], settings: Sequence[str]) -> list[Recipe]:
+    """Apply each `KEY=VALUE` to every recipe, and each `PATTERN:KEY=VALUE` to those that match.
+
+    A pattern is a recipe's name, with wildcards as in a shell. A later setting wins.
+    """
+    assignments: list[list[str]] = [[] for _ in recipes]
+    for setting in settings:
+        before_value, equals, value = setting.partition("=")
+        pattern, colon, key = before_value.rpartition(":")
+        matching = [
+            chosen
+            for recipe, chosen in zip(recipes, assignments, strict=True)
+            if not colon or fnmatchcase(recipe.name, pattern)
+        ]
+        if not matching:
+            raise InputError(f"cannot set {quote(setting)}: no recipe matches {quote(pattern)}")
+        for chosen in matching:
+            chosen.append(key + equals + value)
+
+    changed = []
+    for recipe, chosen in zip(recipes, assignments, strict=True):
+        with naming_source(f"recipe {recipe.name}"):
+            changed.append(recipe.with_settings(chosen))
+    return changed
 
 
 def make_grid(

@@ -13,8 +13,9 @@ from tests.baselines.tiny import NETWORK, SCHEDULE, SEARCH, settings_for
 from tests.writing import save, save_articles
 
 # isort: split
+from rocsumm_baselines.shared.recipe import load_recipe
 from rocsumm_baselines.sweep import runner
-from rocsumm_baselines.sweep.grid import FIGURE_1
+from rocsumm_baselines.sweep.grid import FIGURE_1, with_settings
 from rocsumm_baselines.training.trainer import Trainer
 
 GRID = ["--budgets", "20,10", "--seeds", "0,1"]
@@ -102,6 +103,22 @@ def test_predictions_never_replace_a_part_of_their_run(cli, sweep, name):
         "also an input" in cli("predict", run, "--output", own, "--data-dir=data", status=2).stderr
     )
     assert own.read_bytes() == before
+
+
+def test_a_setting_with_a_pattern_changes_only_the_recipes_that_match(sweep):
+    names = ("transformer-lm-scratch", "copy-transformer", "encoder-decoder-scratch")
+    options = ["--budgets=10", "--dry-run", "--set=epochs=0"]
+    patterned = ["--set=*-scratch:steps=5", "--set=encoder-*:train.steps=7"]
+    runs, *_ = sweep(*options, *patterned, names=names)
+    assert [run["steps"] for run in runs] == [5, 2, 7]
+    assert "no recipe matches 'bart*'" in sweep(*options, "--set=bart*:steps=5", status=2)
+    said = sweep(*options, "--set=copy=false", names=names[::-1], status=2)
+    assert "recipe transformer-lm-scratch: cannot set 'copy=false'" in said
+
+
+def test_a_colon_in_a_value_is_no_pattern():
+    [recipe] = with_settings([load_recipe("transformer-lm")], ["base=C:/models/gpt2"])
+    assert recipe.model.base == "C:/models/gpt2"
 
 
 def test_only_what_changed_is_done_again(sweep):
