@@ -20,7 +20,7 @@ _CALL_FOR_THE_DATE = re.compile(r"""strftime_now\(\s*("[^"]*"|'[^']*')\s*\)""")
 
 
 class ChatTemplate:
-    """A tokenizer's chat template, with thinking turned off if the template has that switch.
+    """A tokenizer's chat template, with the model's reasoning turned off if it has that switch.
 
     It learns what the template does by rendering a probe: a chat with placeholders for texts.
     """
@@ -57,15 +57,17 @@ class ChatTemplate:
     def tokens(self, messages: Messages) -> list[int]:
         """Encode a chat as a prompt, as `apply_chat_template` does.
 
-        A control token inside a message is broken with a space, so that no text can end its turn.
+        A control token inside a message, such as `<|im_end|>`, is broken up with a space, so that
+        a document cannot end the turn that holds it.
         """
         escaped = [message | {"content": self._escape(message["content"])} for message in messages]
         return self._encode(self._render(escaped))
 
     def answer_tokens(self, answer: str) -> list[int]:
-        """Encode what the model writes after a prompt to give this answer and end its turn.
+        """Encode the tokens that the model would write after a prompt to give this answer.
 
-        The tokens stop before the first end-of-text token.
+        They include what the template writes around an answer, but stop before the first
+        end-of-text token.
         """
         chat = [*self._probe, {"role": "assistant", "content": _PLACEHOLDER}]
         before, _, after = self._render(chat, as_prompt=False).rpartition(_PLACEHOLDER)
@@ -83,7 +85,8 @@ class ChatTemplate:
         if all_ids[: len(prompt_ids)] == prompt_ids:
             ids = all_ids[len(prompt_ids) :]
         else:
-            # The prompt's last token merged with the answer, but the model is given it unmerged.
+            # The tokenizer merged the prompt's last token with the answer. A real prompt is
+            # encoded alone, so encode the answer alone too.
             ids = self._encode(turn)
         end = self._tokenizer.eos_token_id
         return ids[: ids.index(end)] if end in ids else ids
@@ -97,7 +100,7 @@ class ChatTemplate:
         return ids
 
     def _render(self, messages: Messages, as_prompt: bool = True) -> str:
-        """Write a chat as text. A prompt ends with the start of the model's turn."""
+        """Write a chat as text. With `as_prompt`, it ends with the start of the model's turn."""
         try:
             text: str = self._tokenizer.apply_chat_template(
                 messages,

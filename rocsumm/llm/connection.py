@@ -20,16 +20,16 @@ from rocsumm.llm.replies import RequestFailed, Response, ServerError
 OPENAI = "https://api.openai.com/v1"
 """The address of OpenAI's own server, which is the default."""
 RETRIES = 5
-"""How often a request is repeated after a passing error, such as a 500 or a timeout."""
+"""How many times a request is retried after a temporary error, such as a 500 or a timeout."""
 RATE_LIMIT_RETRIES = 11
-"""How often in a row a request waits for a rate limit while no other request is answered."""
+"""How many times a request is retried after a 429. The count restarts if another is answered."""
 FIRST_PAUSE = 0.5
 """The seconds before the first retry. Each further pause is twice as long, up to a minute."""
 _LONGEST_PAUSE = 60
-_LONGEST_RETRY_AFTER = 600  # seconds. A longer one is a limit for the hour or the day
+_LONGEST_RETRY_AFTER = 600  # seconds. A longer wait means an hourly or daily quota, so give up
 _RATE_LIMITED = 429
 _PASSING_STATUSES = (408, 409, *range(500, 600))
-# These statuses blame one request, or the model on one text. Any other would meet every request.
+# After these statuses, other requests may still succeed. Any other status would fail them all.
 _STATUSES_OF_ONE_REQUEST = (200, 400, 408, 413, 422, 500, 504)
 # This is llama.cpp's 500 when the requests under way have filled the context that they share.
 _SHARED_CONTEXT_IS_FULL = "Context size has been exceeded"
@@ -63,12 +63,15 @@ class Connection:
         self._last_answer_at = time.monotonic()
 
     def send(self, chat: Chat, settings: Mapping[str, Any]) -> Response:
-        """Send a chat, and again while its failure may pass. Return the last response."""
+        """Send a chat, retrying after temporary errors and rate limits. Return the last response.
+
+        That response may be an error. If the last try gets no response, raise a `ServerError`.
+        """
         failures = 0
         waits = 0  # for a rate limit
         sent_at = time.monotonic()
         while True:
-            if self._last_answer_at > sent_at:  # the limit lets others through, so it will end
+            if self._last_answer_at > sent_at:  # others were answered, so keep waiting
                 waits = 0
             sent_at = time.monotonic()
             try:
@@ -101,7 +104,10 @@ class Connection:
                 failures += 1
 
     def error(self, response: Response) -> ServerError:
-        """Make the error for a response that holds no answer."""
+        """Make the error for a response that holds no answer.
+
+        It is a `RequestFailed` if other requests may still succeed.
+        """
         what = "sent no answer" if response.status == 200 else f"answered {response.status}"
         text = f"{self.url} {what}: {self._redacted(response.text)}"
         if response.status == 401 and not self._key:
@@ -111,7 +117,7 @@ class Connection:
         return ServerError(text)
 
     def _send_once(self, chat: Chat, settings: Mapping[str, Any]) -> tuple[Response, float]:
-        """Return the response, and the seconds that the server asks to wait before another try."""
+        """Send a chat once. Return the response, and its Retry-After in seconds, or else 0."""
         import openai
 
         try:
@@ -132,7 +138,7 @@ class Connection:
         return Response(http.status_code, http.text), retry_after
 
     def _redacted(self, message: str) -> str:
-        """Shorten a server's message to one line, and hide the key, whole or masked by `***`."""
+        """Shorten a server's message to one line, and hide the API key, even if partly masked."""
         if self._key:
             message = message.replace(self._key, "[key]")
         message = re.sub(r"[\w-]*\*{3,}[\w-]*", "[key]", message[:400])
@@ -140,7 +146,7 @@ class Connection:
 
 
 class _Slots:
-    """A limit on the requests that are under way, which can be lowered while they are."""
+    """A semaphore for the requests that are under way, whose limit can be lowered at any time."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -162,7 +168,7 @@ class _Slots:
                 self._changed.notify_all()
 
     def lower_to(self, limit: int) -> None:
-        """Allow at most this many from now on."""
+        """Allow at most `limit` requests at once from now on. The limit never rises."""
         with self._changed:
             self._limit = min(self._limit, limit)
 
@@ -181,7 +187,7 @@ def _new_client(url: str, key: str, timeout: float) -> Any:
     import openai
 
     if _is_this_machine(url):
-        # Of the environment, only the certificates are still trusted.
+        # Ignore the environment's proxy, but still use its certificates.
         http_client = openai.DefaultHttpxClient(
             trust_env=False, verify=ssl.create_default_context()
         )
@@ -198,7 +204,9 @@ def _new_client(url: str, key: str, timeout: float) -> Any:
     return openai.OpenAI(
         api_key=key or "none",
         base_url=url,
-        max_retries=0,  # its retries end before a minute's limit does, and miss an error in a 200
+        # `Connection.send` retries instead. The SDK gives up before a per-minute rate limit ends,
+        # and misses an error in the body of a 200.
+        max_retries=0,
         timeout=openai.Timeout(timeout, connect=10),
         http_client=http_client,
     )
@@ -214,7 +222,10 @@ def _is_this_machine(url: str) -> bool:
 
 
 def _headers_for_other_server(key: str) -> dict[str, Any]:
-    """Override the headers that the SDK fills from the environment, which are meant for OpenAI."""
+    """Make the headers for a server other than OpenAI's: its own key, if it has one.
+
+    They also remove the headers that the SDK fills from the environment, which are for OpenAI.
+    """
     import openai
 
     custom = re.findall(r"(?m)^\s*([\w-]+)\s*:", os.getenv("OPENAI_CUSTOM_HEADERS", ""))

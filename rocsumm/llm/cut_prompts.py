@@ -1,8 +1,8 @@
 """Find out whether a server cut a prompt to fit its context, as Ollama does without an error.
 
-The proof is an experiment, so it holds for any tokenizer and language. The prompt is sent again
-with more text at its start. If the server counts exactly as many tokens as before, it does not read
-all that it is sent. The sizes in this file decide only which prompts are worth that request.
+The prompt is sent again with more text at its start. If the server counts exactly as many tokens as
+before, it does not read all that it is sent. This test works for any tokenizer and language. The
+thresholds in this file decide only which prompts are worth the extra request.
 """
 
 import math
@@ -18,7 +18,11 @@ _FITS_ANY_CONTEXT = 1024  # bytes
 
 
 class CutPromptCheck:
-    """Tests the prompts that are unlike all those that one server is known to have read whole."""
+    """Detects the prompts that one server cut to fit its context.
+
+    A test costs a request, so it remembers the sizes of the prompts that passed, and skips a prompt
+    that lies within them. Once it has found a cut, it tests every prompt.
+    """
 
     def __init__(self, count_tokens: Callable[[Chat], int]) -> None:
         """`count_tokens` sends a chat, and returns the server's count of its tokens, or else 0."""
@@ -31,9 +35,10 @@ class CutPromptCheck:
         self._fewest_tokens_per_byte = math.inf
 
     def was_cut(self, chat: Chat, tokens: int, *, known_to_cut: bool) -> bool:
-        """Say whether the server, which counted these tokens in the chat, read only a part of it.
+        """Tell whether the server read only a part of the chat, for which it reported `tokens`.
 
-        Unless the server is `known_to_cut`, only a count that is far too low is tested.
+        `known_to_cut` is for a server such as Ollama. With any other, until a cut has been found,
+        a chat is tested only if `tokens` is far too low for its length.
         """
         size = sum(len(message["content"].encode()) for message in chat)
         if not tokens or not size:
@@ -62,7 +67,7 @@ class CutPromptCheck:
 
 
 def _lengthened(chat: Chat) -> Chat:
-    """Add text to the start of the first user's turn, which is what Ollama drops first.
+    """Add text to the start of the first `user` message, which is what Ollama drops first.
 
     The text is new each time, since a server may not count what its prompt cache holds.
     """

@@ -38,7 +38,7 @@ class HubModel:
         return path if path.is_dir() else None
 
     def commit(self) -> str | None:
-        """Find the commit that the revision stands for. A folder has none."""
+        """Return the hub's commit hash for `revision`, or None if the model is in a folder."""
         if self.folder:
             return None
         from huggingface_hub import hf_hub_download  # far quicker to import than `transformers`
@@ -83,7 +83,8 @@ class HubModel:
             dtype=dtype,
             output_loading_info=True,
         )
-        # The library fills missing weights with random ones. Only a pooler is never read here.
+        # The library fills missing weights with random ones, so refuse them. A missing pooler
+        # is allowed.
         missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
         if missing:
             raise self._error(f"its weights lack {missing[0]}, so it is another kind of model")
@@ -154,7 +155,7 @@ def quiet_transformers(bars: bool = False) -> Iterator[Any]:
 
 
 def cache_keyword() -> str:
-    """Find the keyword by which a model takes its key-value cache in this `transformers`."""
+    """Name the argument that takes a model's key-value cache in the installed `transformers`."""
     import inspect
 
     from transformers import GenerationMixin

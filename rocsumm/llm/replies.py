@@ -18,7 +18,7 @@ class ServerError(RocsummError):
 
 
 class RequestFailed(ServerError):
-    """One request got no answer, though other requests may."""
+    """One request got no answer, but other requests may still succeed."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Reply:
     """A served model's answer to one chat."""
 
     text: str
-    """What the model wrote. It lacks the reasoning if the server returns that apart."""
+    """What the model wrote, without any reasoning that the server returns in a separate field."""
     ending: str
     """Why the text ends: `STOP`, `CUT_OFF` (at the token limit) or `REFUSED`."""
     prompt_tokens: int
@@ -51,10 +51,11 @@ class Response:
         self._error = _as_object(error)
 
         self.status = http_status
-        """The HTTP status, or the one that an error in the body of a 200 stands for."""
+        """The HTTP status. If a 200's body reports an error, this is its 4xx code, or else 500."""
         has_failed = error or self._choice.get("finish_reason") in _FAILED_FINISH_REASONS
         if http_status == 200 and has_failed:
-            # OpenRouter has sent its 200 before the model fails. Its error's code is a status.
+            # OpenRouter sends its 200 before the model can fail, and puts the real status in the
+            # error's `code`.
             code = self._error.get("code")
             self.status = code if isinstance(code, int) and 400 <= code < 500 else 500
 
@@ -65,7 +66,7 @@ class Response:
 
     @property
     def is_out_of_credit(self) -> bool:
-        """Whether this is the 429 of OpenAI that no waiting ends."""
+        """Whether OpenAI says that the account's quota is spent: a 429 that waiting won't fix."""
         return self._error.get("code") == "insufficient_quota"
 
     @property
@@ -81,7 +82,10 @@ class Response:
         return by_azure or by_openrouter
 
     def reply(self, settings: Mapping[str, Any]) -> Reply | None:
-        """Read the answer to a request with these fields. It is None if there is no answer."""
+        """Return the model's answer or refusal, or None if the response holds neither.
+
+        `settings` are the fields that the request was sent with, which the reply records.
+        """
         text = _text_of(_as_object(self._choice.get("message")).get("content"))
         if self.is_refusal:
             text = ""
@@ -114,7 +118,7 @@ def _as_object(value: object) -> dict[str, Any]:
 
 
 def _text_of(content: object) -> str | None:
-    """Read a message's content. Mistral sends a list of parts, of which some are thinking."""
+    """Return a message's text, or None. Of a list of parts, as Mistral sends, skip the thinking."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else None
     texts = []

@@ -13,12 +13,12 @@ from rocsumm.llm.replies import Reply, RequestFailed, Response, ServerError
 SERVED_PREFIX = "openai:"
 """The prefix that marks a model's name as that of a served model, as in `openai:MODEL`."""
 DEFAULTS = {"temperature": 0, "max_tokens": 4096}
-"""The fields of a request that the user did not set. The limit leaves a model room to think."""
+"""A request's fields, unless the user sets them. `max_tokens` leaves a model room to reason."""
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 600  # seconds
 _MOST_FAILURES_BEFORE_AN_ANSWER = 20
 _TOKEN_LIMITS = {"max_tokens", "max_completion_tokens"}  # two names for one field
-_PROBE_TOKENS = 16  # the limit of a request whose answer is not read. Some servers take no lower
+_PROBE_TOKENS = 16  # `max_tokens` if the answer will not be read. Some servers refuse a lower one
 _STATUSES_OF_A_BAD_FIELD = (400, 422)
 # An error names the token limit as a field, or as in vLLM's "4096 in the completion".
 _NAMES_TOKEN_LIMIT = re.compile(r"max_\w*tokens|\d (tokens )?((in|for) the )?(completion|output)")
@@ -62,7 +62,7 @@ class ChatServer:
     def ask(self, chat: Chat) -> Reply:
         """Send one chat, and return the reply. Several threads may call this at once.
 
-        An answer to a prompt that the server cut is a `RequestFailed`.
+        Raise `RequestFailed` if the server is found to have cut the prompt to fit its context.
         """
         reply, response = self._exchange(chat, self._settings)
         tokens = reply.prompt_tokens
@@ -118,7 +118,10 @@ class ChatServer:
             raise fatal[0] if fatal else errors[0]
 
     def _exchange(self, chat: Chat, settings: Mapping[str, Any]) -> tuple[Reply, Response]:
-        """Send a chat, and again without any of `DEFAULTS` that the server refuses."""
+        """Send a chat, and return the reply with the response that it was read from.
+
+        If the server refuses a field, send the chat again as `_without_refused_default` changes it.
+        """
         while True:
             response = self.connection.send(chat, settings)
             reply = response.reply(settings)
@@ -135,7 +138,10 @@ class ChatServer:
             settings = adjusted
 
     def _without_refused_default(self, settings: Mapping[str, Any], message: str) -> dict[str, Any]:
-        """Drop or rename the field that a server's error names. A user's value always stays."""
+        """Return the settings with the field that the server's error names dropped or renamed.
+
+        A field that the user set is never dropped. If nothing can be done, they are unchanged.
+        """
         if "max_completion_tokens' instead" in message and "max_tokens" in settings:
             # OpenAI's reasoning models take only this name, and Ollama only the other.
             self._settings = _with_limit_renamed(self._settings)
@@ -145,13 +151,16 @@ class ChatServer:
             self._settings = _without(self._settings, {"temperature"})
             return _without(settings, {"temperature"})
         if _NAMES_TOKEN_LIMIT.search(message) and not self._user_set_limit:
-            # vLLM refuses a limit that its context cannot hold beside this one text. The context
-            # is then the limit, and the other texts keep theirs.
+            # vLLM refuses a token limit that does not fit in its context along with the prompt.
+            # Drop it for this request only, whose answer the context then limits.
             return _without(settings, _TOKEN_LIMITS)
         return dict(settings)
 
     def _refuses_temperature(self) -> bool:
-        """Test the field on a chat of our own, since an error may quote a text or a request."""
+        """Tell whether the server refuses `temperature`, by sending a greeting with and without it.
+
+        The word in an error is no proof, since the error may quote the document or the request.
+        """
         without = _without(_with_short_limit(self._settings), {"temperature"})
         with_it = without | {"temperature": DEFAULTS["temperature"]}
         response = self.connection.send(GREETING, with_it)
@@ -164,7 +173,7 @@ class ChatServer:
         return True
 
     def _probe(self, chat: Chat) -> Reply:
-        """Send a chat to learn about the server, with no room for a long answer."""
+        """Send a chat with a very low token limit, for the reply's model name or token count."""
         reply, _ = self._exchange(chat, _with_short_limit(self._settings))
         return reply
 

@@ -87,7 +87,7 @@ def name_lexicon(texts: Iterable[str]) -> frozenset[str]:
     """Collect a corpus's names, in lower case, so that they are recognised without a capital.
 
     A name is a word that is more often capitalised inside a sentence than written in lower case.
-    The lexicon finds a name at the start of a summary, or in one that is all lower case.
+    With this set, a name can be found at the start of a sentence, or in a lower-cased summary.
     """
     capitalised: Counter[str] = Counter()  # by the word in lower case
     as_written: Counter[str] = Counter()
@@ -133,7 +133,7 @@ def unsupported_numbers(summary: str, source: str) -> list[str]:
 
 
 def unsupported_names(summary: str, source: str, names: frozenset[str]) -> list[str]:
-    """List the summary's names that the source lacks, in upper or lower case.
+    """List the summary's names that the source lacks. The comparison ignores case.
 
     A name is a word that is in `names`, or that is capitalised inside a sentence.
     """
@@ -147,7 +147,7 @@ def unsupported_names(summary: str, source: str, names: frozenset[str]) -> list[
 
 
 def spans_of(unsupported: Iterable[str], summary: str) -> list[tuple[int, int]]:
-    """List the start and the end of each of these numbers and names in a summary."""
+    """Find each number or name of `unsupported` in the summary, as (start, end) offsets."""
     wanted = {text.lower().replace(",", "") for text in unsupported}
     if not wanted:
         return []

@@ -33,7 +33,7 @@ def word_count(text: str, protocol: Protocol) -> int:
 
 
 def sentence_count(text: str, protocol: Protocol) -> int:
-    """Count the text's sentences. By the English rules, each `.`, `?` and `!` counts as one."""
+    """Count the text's sentences. With the default splitter, this counts each `.`, `?` and `!`."""
     if protocol.splitter != RULES:
         return len(protocol.splitter.split(on_one_line(text)))
     return text.count(".") + text.count("?") + text.count("!")
@@ -47,7 +47,10 @@ def lengths_of(texts: Sequence[str], protocol: Protocol) -> Floats:
 
 @dataclass(frozen=True)
 class Length(Metric):
-    """The metric `length`: the clipped summaries' lengths, with intervals and paired tests."""
+    """The metric `length`: the words and sentences in the part of each summary that is scored.
+
+    As a `Metric`, length gets confidence intervals and paired tests.
+    """
 
     protocol: Protocol = FULL_LENGTH
     name = "length"

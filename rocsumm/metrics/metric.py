@@ -203,7 +203,8 @@ def checked_scores(
 ) -> Values:
     """Run a metric, and return its scores under the columns' full names.
 
-    The metric may be a user's, so an `InputError` says what is wrong with what it returned.
+    A user may have written the metric, so its output is checked. A missing or extra column, a
+    wrong length or a value that is not a finite number raises `InputError`.
     """
     returned = metric.score(predictions=predictions, references=references, sources=sources)
     if not isinstance(returned, Mapping) or returned.keys() != set(metric.columns):
@@ -221,7 +222,10 @@ def checked_scores(
 def _checked_column(
     name: str, returned: ArrayLike, predictions: Sequence[str], may_abstain: bool
 ) -> Floats:
-    """Convert a column to floats, if it has a finite number for each prediction."""
+    """Return a column as floats. Raise `InputError` unless each prediction has a finite number.
+
+    With `may_abstain`, some of the values may be NaN, but not all.
+    """
     values = np.asarray(returned)
     is_numeric = values.dtype.kind in "biuf"  # boolean, integer, unsigned or float
     if values.shape != (len(predictions),) or not is_numeric:

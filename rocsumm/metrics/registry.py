@@ -31,7 +31,7 @@ class _Request(NamedTuple):
     metric: str
     """The metric's name in lower case, such as `bertscore`."""
     name: str
-    """The same with the column, if one was asked for, such as `bertscore.f1`."""
+    """The metric's name followed by the column's, if one was asked for, as in `bertscore.f1`."""
     model: str | None
 
     @classmethod
@@ -101,7 +101,7 @@ def metric_names() -> dict[str, str]:
 
 
 def _models_by_metric(texts: Iterable[str]) -> dict[str, str]:
-    """Map each metric to the model named in its requests. A metric may have only one model."""
+    """Read requests such as `bertscore:MODEL` into each metric's model. A metric may have one."""
     models: dict[str, str] = {}
     for request in map(_Request.parse, texts):
         if not request.model:

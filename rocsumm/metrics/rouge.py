@@ -37,7 +37,7 @@ class PairScores:
     """The score of each prediction against each of its references, and ways to combine them."""
 
     values: Values
-    """For each column, one flat array of the scores against each document's references in turn."""
+    """For each column, one flat array with a score for each reference, in the documents' order."""
     counts: Integers
     """How many references each document has."""
 
@@ -69,7 +69,10 @@ class PairScores:
 
 @dataclass(frozen=True)
 class Rouge:
-    """A scorer of ROUGE by a protocol's rules, in percent. It takes clipped predictions."""
+    """Computes ROUGE, in percent, with the variants, tokenizer and stemmer of a `Protocol`.
+
+    It scores each prediction whole, so the caller must first shorten it with `Protocol.clip`.
+    """
 
     protocol: Protocol
     engine: str = "fast"
@@ -86,7 +89,10 @@ class Rouge:
         return self.combine(self.score_each(predictions, references))
 
     def combine(self, pairs: PairScores) -> Values:
-        """Reduce the scores against a document's references to one, by the protocol's rule."""
+        """Give each document one score: the mean over its references, or its best reference's.
+
+        The protocol's `reference_rule` says which.
+        """
         rule = pairs.best if self.protocol.reference_rule == "best" else pairs.mean
         return {column: rule(column) for column in self.protocol.metrics}
 
@@ -107,14 +113,14 @@ class Rouge:
         return PairScores(columns, np.array(counts, np.intp))
 
     def protocol_on(self, references: Iterable[Sequence[str]]) -> Protocol:
-        """Return the protocol, with `resplits_references` set for these references.
+        """Return the protocol from which a result on these references takes its signature.
 
-        A result's signature comes from this protocol. `reference_lines` explains when ROUGE-Lsum
-        splits a reference again.
+        Its `resplits_references` is True if ROUGE-Lsum replaces any reference's own line breaks.
+        `reference_lines` explains when that happens.
         """
         if "rougeLsum" not in self.protocol.variants:
             return self.protocol
-        # The first test for a line break spares most references the copy that `strip` makes.
+        # `strip` copies the text, so first skip the many references that have no line break.
         stripped = (text.strip() for text in chain.from_iterable(references) if "\n" in text)
         resplits = any("\n" in text and self.reference_lines(text) != text for text in stripped)
         return replace(self.protocol, resplits_references=resplits)
@@ -123,10 +129,10 @@ class Rouge:
     def reference_lines(self) -> Callable[[str], str]:
         """A function that puts each sentence of a reference on its own line, for ROUGE-Lsum.
 
-        A reference normally keeps its own line breaks, as in rouge-score. But predictions are
-        always split into sentences, so if a reference has two sentences on one line, even an
-        identical prediction may score under 100. Only in that case is the reference split as a
-        prediction is.
+        A reference without line breaks is split into sentences. One with line breaks normally
+        keeps them, as in rouge-score. But predictions are always split into sentences, so if a
+        line holds two sentences, even an identical prediction may score under 100. Only if it
+        would is the reference split as a prediction is.
         """
 
         @lru_cache(2**18)  # every system meets the same references
@@ -166,7 +172,7 @@ class Rouge:
     ) -> Floats:
         """Run the engine, and return its scores in the shape (reference, column).
 
-        `references` has those of all documents, and `counts` how many belong to each prediction.
+        `references` is one flat list, and `counts` says how many of them each prediction has.
         """
         protocol = self.protocol
         # The engines know only the `ascii` tokenizer and Porter's stemmer.
@@ -195,7 +201,7 @@ class Rouge:
         """Replace the text by its stems, line by line, for an engine to read with no stemmer."""
         tokenizer = self.protocol.tokenizer
         lines = [tokenizer.tokens(line) for line in text.split("\n")]
-        # ReadOptions a text checks this limit, but only by the `ascii` tokenizer.
+        # The limit is also checked when a text is read, but only with the `ascii` tokenizer.
         if tokenizer != ASCII and sum(map(len, lines)) > MAX_TOKENS:
             raise InputError(
                 f"{quote(text)} is over the limit of {MAX_TOKENS:,} tokens, by the tokenizer "
@@ -227,7 +233,7 @@ class Rouge:
         return lambda token: english(token) if token.isascii() and token.isalnum() else token
 
     def _porter_stemmer(self) -> Callable[[str], str]:
-        """Borrow the engine's own stemmer, by way of its tokenizer."""
+        """Return the engine's own Porter stemmer, which is reached through its tokenizer."""
         package = "rouge_score_rs" if self.engine == "fast" else "rouge_score"
         tokenizer = import_module(f"{package}.tokenizers").DefaultTokenizer(use_stemmer=True)
         return lambda token: tokenizer.tokenize(token)[0]

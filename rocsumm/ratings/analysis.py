@@ -15,7 +15,7 @@ from rocsumm.stats.paired import binomial_p, outcomes
 
 @dataclass(frozen=True)
 class Preference:
-    """How system A compares with system B in one dimension of one study.
+    """How people rated system A against system B in one of `DIMENSIONS`, such as fluency.
 
     Each summary's ratings are first averaged over its raters. The fields are the keys of a
     comparison in the JSON of `human-eval analyze`.
@@ -39,13 +39,13 @@ class Preference:
     p_binomial: float
     """The p-value of the two-sided sign test of wins against losses."""
     alpha: float | None
-    """Krippendorff's alpha of the raters, with each summary as a unit."""
+    """Krippendorff's alpha of the raters, with each summary as a unit, or None if undefined."""
     same_preference: float | None
-    """The percentage of pairs of raters who agree on A, B or a tie."""
+    """The percentage of pairs of raters who agree on A, B or a tie, or None if there is no pair."""
 
 
 def preferences(key: Key, answers: Answers) -> list[Preference]:
-    """Compare the two systems of a study in each dimension, on the items that were rated."""
+    """Compare a study's two systems in each of `DIMENSIONS`, on the documents that were rated."""
     rated = [answers.ratings[item.item] for item in key.items if item.item in answers.ratings]
     if not rated:
         cause = " ".join(answers.warnings)
@@ -84,7 +84,7 @@ def _preference(key: Key, dimension: str, rated: Sequence[Mapping[str, Rating]])
 
 
 def coverage_warnings(key: Key, answers: Answers) -> list[str]:
-    """Warn of a study's items that have no rating, or fewer raters than were planned."""
+    """Return warnings that count a study's items with no rating, or fewer raters than planned."""
     rater_counts = [len(answers.ratings.get(item.item, ())) for item in key.items]
     items_by_problem = {
         "no rating (left out)": rater_counts.count(0),

@@ -1,4 +1,4 @@
-"""Read the files of raters' answers, and unblind each rating with the study's key."""
+"""Read raters' answer files, and use the study's `Key` to tell which system each rating is for."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,15 +24,18 @@ Texts = tuple[str, ...]
 
 @dataclass
 class Answers:
-    """The unblinded ratings from all the files of one or more studies."""
+    """The ratings from all the answer files of one or more studies, each matched to its system.
+
+    An item is one document with the two summaries that raters compare.
+    """
 
     ratings: dict[str, dict[str, Rating]] = field(default_factory=dict)
     """The ratings by the item's name, and then by the rater's."""
     warnings: list[str] = field(default_factory=list)
     texts: dict[str, Texts] = field(default_factory=dict)
-    """Each item's source and summaries, if some row of the answers has them unaltered."""
+    """The source and summaries of each item, if an answer file has them as raters saw them."""
     non_unicode_files: list[str] = field(default_factory=list)
-    """The files that were read in an older encoding, each as `ann.csv in cp1251`."""
+    """The files that were not in Unicode, each with its encoding, as in `ann.csv in cp1251`."""
 
     def add(self, item: str, rater: str, rating: Rating, place: str) -> bool:
         """Record a rating, and tell whether it is new. `place` names its row, for an error."""
@@ -50,9 +53,10 @@ class Answers:
 
 
 def read_answers(sources: Sequence[object], keys: Sequence[Key]) -> Answers:
-    """Read files from the rating page or from Mechanical Turk, for the studies of these keys.
+    """Read the answer files that the rating page or Mechanical Turk saved.
 
-    Unfinished rows and exact repeats are left out, with a warning.
+    `keys` has each study's record of which system wrote which summary. Unfinished rows and exact
+    repeats are left out, with a warning.
     """
     assignments = [assignment for key in keys for assignment in key.items]
     by_name = {assignment.item: assignment for assignment in assignments}
@@ -113,7 +117,7 @@ def _shown_texts(record: Record) -> Texts:
 def _find_assignment(
     record: Record, by_name: Mapping[str, Assignment], by_digest: Mapping[str, Assignment]
 ) -> Assignment:
-    """Find a row's item in the keys: by its name, or by its texts if the row has no name."""
+    """Find which of a study's items a row rates: by `Input.item`, or without that by its texts."""
     name = mturk_results.input_text(record, "item").lower()
     if name:
         assignment = by_name.get(name)

@@ -1,7 +1,7 @@
 """The files that `human-eval prepare` writes for people who will rate or write summaries.
 
 Each study comes in two forms: one page that works offline, and a CSV batch with a template for a
-platform that takes Mechanical Turk's layout.
+platform that takes Mechanical Turk's format.
 """
 
 import csv
@@ -26,7 +26,7 @@ from rocsumm.tasks.own import mturk_results
 PAPER_DOCUMENTS = 100
 """How many documents a rating study has by default, as in the SummAE paper."""
 Rows = Sequence[Mapping[str, str]]
-"""A study's items, each with its texts by column."""
+"""The rows of `batch.csv`: for each document, its texts by the name of their column."""
 Files = dict[str, str]
 """The content of each of a study's files, by the file's name."""
 
@@ -43,7 +43,7 @@ _NOT_IN_HTML = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")  # cont
 def rating_study(
     systems: Mapping[str, Mapping[str, str]], split: Split, *, n: int | None, seed: int, raters: int
 ) -> tuple[Files, Key]:
-    """Make the files for raters, none of which says which system wrote what, and the key.
+    """Make the files for raters, and the secret `Key` that says which system wrote which summary.
 
     `systems` maps the names of two systems to their summaries by id.
     """
@@ -61,7 +61,7 @@ def rating_study(
 
 
 def writing_study(documents: Sequence[Document], task: Task, *, n: int | None, seed: int) -> Files:
-    """Make the files for writers, and `documents.jsonl` with the same documents for models."""
+    """Make the files that ask people to write summaries, and `documents.jsonl` for models."""
     chosen = sample_documents(documents, n or len(documents), seed)
     rows = [{"id": document.id, "story": document.text} for document in chosen]
     files = _study_files(rows, collect=True, one_sentence=task.protocol.clip_words is not None)
@@ -72,9 +72,10 @@ def writing_study(documents: Sequence[Document], task: Task, *, n: int | None, s
 def write_study(
     folder: Path, files: Mapping[str, str], keys: Mapping[Path, str], *, force: bool
 ) -> None:
-    """Write a study's files into `folder`, and its key, if it has one, to the path in `keys`.
+    """Write a study's files into `folder`, and its `Key` file, if it has one.
 
-    Only `force` overwrites another study, since that study's ratings are useless without its key.
+    `keys` maps the key file's path to its text. Another study is overwritten only with `force`,
+    since its ratings cannot be matched to systems once its key is lost.
     """
     study_paths = {(folder / name).resolve() for name in files}
     for path in keys:
@@ -88,12 +89,12 @@ def write_study(
 
 
 def page_name(collect: bool) -> str:
-    """Return the offline page's file name: `write.html` with `collect`, or else `rate.html`."""
+    """Name the offline page: `write.html` if it collects summaries, or `rate.html` for ratings."""
     return "write.html" if collect else "rate.html"
 
 
 def displayable(text: str) -> str:
-    """Replace the characters that HTML cannot write with spaces."""
+    """Turn each character that HTML cannot hold into a space, and strip the text."""
     return _NOT_IN_HTML.sub(" ", text).strip()
 
 
@@ -103,9 +104,9 @@ def as_html(text: str) -> str:
 
 
 def _study_files(rows: Rows, *, collect: bool, one_sentence: bool) -> Files:
-    """Make the batch, its template and the offline page.
+    """Make `batch.csv` and `template.html` for Mechanical Turk, and the page that works offline.
 
-    With `collect` they ask for summaries and not ratings, and with `one_sentence` for short ones.
+    They ask for ratings, or with `collect` for summaries. `one_sentence` asks for one sentence.
     """
     batch = _batch_csv(rows)
     templates = Environment(
@@ -135,7 +136,11 @@ def _batch_csv(rows: Rows) -> str:
 
 
 def _page_item(row: Mapping[str, str]) -> dict[str, dict[str, str]]:
-    """Return an item's texts in two forms: for display, and for the saved `Input.` columns."""
+    """Return a row's texts for the offline page, in two forms.
+
+    `shown` is for display. `input` is for the `Input.` columns of the CSV file that the page saves,
+    and is escaped so that a spreadsheet does not change it.
+    """
     shown = {column: displayable(text) for column, text in row.items()}
     return {
         "shown": shown,

@@ -28,21 +28,21 @@ def rated_rows(
 ) -> tuple[list[dict[str, object]], list[str]]:
     """Make a row for each summary, with its raters' mean ratings. Return the rows and warnings.
 
-    A key holds no references, so they are loaded again from `task` or `references`.
+    A study's `Key` holds no reference summaries, so they are loaded from `task` or `references`.
     """
     if len({(key.task, key.split) for key in keys}) > 1:
         raise InputError("these studies are of different splits; export them one at a time")
     references_by_id, warnings = _load_references(keys[0], task, references, data_dir)
     if any(HUMAN in (key.a, key.b) for key in keys):
-        # The first reference is that system's summary, which must not be scored against itself.
+        # The system `human` is the first reference, which must not be scored against itself.
         references_by_id = {id: group[1:] for id, group in references_by_id.items()}
 
-    # Several studies may have rated one summary. Both are keyed by the document and the system.
+    # Several studies may have rated one summary, so gather them by the document and the system.
     summaries: dict[tuple[str, str], RatedSummary] = {}
     ratings: dict[tuple[str, str], list[list[int]]] = {}
     for key in keys:
         for summary, values in _rated_summaries(key, answers, references_by_id):
-            # Two studies may give one name to different systems. The later one gets a prime.
+            # Two studies may give one name to different systems. Add ' to the later name.
             while summaries.get((summary.id, summary.system), summary) != summary:
                 summary = replace(summary, system=f"{summary.system}'")
             summaries[summary.id, summary.system] = summary
@@ -59,7 +59,7 @@ def rated_rows(
 def _rated_summaries(
     key: Key, answers: Answers, references: References
 ) -> Iterator[tuple[RatedSummary, list[list[int]]]]:
-    """Yield each summary that was rated in a study, with its values: (rater, dimension)."""
+    """Yield each summary that a study rated, with its ratings in the shape (rater, dimension)."""
     for item in key.items:
         if item.item not in answers.ratings:
             continue
@@ -81,7 +81,10 @@ def _rated_summaries(
 def _load_references(
     key: Key, task: Task | None, references: object, data_dir: DataDir
 ) -> tuple[References, list[str]]:
-    """Load the references of a study's split. If they cannot be had, return only a warning."""
+    """Load the references of the split that a study used. Return them by id, and any warnings.
+
+    If they cannot be loaded, return no references, and a warning that says why.
+    """
     no_references = "The export has no references, so only metrics that need none can be tested."
     task = task or TASKS.get(key.task)
     if references is None and key.split == "custom":

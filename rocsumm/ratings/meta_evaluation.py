@@ -99,7 +99,7 @@ def meta_evaluate_file(
     rating_field: str | Sequence[str] | None,
     score_field: str | Sequence[str] | None,
 ) -> MetaEvaluation:
-    """Read rated summaries and meta-evaluate on them, with `rocsumm.meta_evaluate`'s arguments."""
+    """Implement `rocsumm.meta_evaluate`: read the ratings, and correlate metrics with them."""
     fields = RatedFields(
         id=id_field,
         system=system_field,
@@ -125,8 +125,9 @@ def meta_evaluate(
 ) -> MetaEvaluation:
     """Score rated summaries, and correlate each column of scores with each rating.
 
-    The columns are the protocol's headline, those of `metrics`, `copying` as a control, and any
-    scores that came with the summaries.
+    The columns are ROUGE's in `Protocol.shown`, those of `metrics`, and any scores that came with
+    the summaries. If every summary has a source, `copying` is added, to show how well mere copying
+    predicts the ratings.
     """
     chosen, asked_columns = _metrics_to_test(metrics, protocol, rated)
     references = [row.references for row in rated]
@@ -182,7 +183,10 @@ def _metrics_to_test(
     protocol: Protocol,
     rated: Sequence[RatedSummary],
 ) -> tuple[list[Metric], list[str]]:
-    """Choose the metrics beside ROUGE, and their columns. With sources, `copying` is added."""
+    """Return the metrics to test besides ROUGE, and the full names of the columns to correlate.
+
+    If every summary has a source, `copying` is added to the requested metrics.
+    """
     metrics, columns = choose_metrics(requested, protocol)
     metrics = [metric.for_correlation() for metric in metrics]
     without_source = [row.id for row in rated if not row.source]
@@ -211,7 +215,7 @@ def _missing_references_warning(rated: Sequence[RatedSummary], metrics: Sequence
 
 
 def _correlate(rated: Sequence[RatedSummary], scores: Values) -> Correlations:
-    """Correlate each column of scores with each rating, at each level that the data supports."""
+    """Correlate each column of scores with each rating, at those `LEVELS` that have enough data."""
     documents = np.unique([row.id for row in rated], return_inverse=True)[1]
     systems = np.unique([row.system for row in rated], return_inverse=True)[1]
     ratings = {}

@@ -54,7 +54,7 @@ class RatedSummary:
 
 @dataclass(frozen=True)
 class RatedFields:
-    """The fields that a user named with `--id-field` and its like, and the file's encoding.
+    """The fields of a ratings file that options such as `--id-field` name, and its encoding.
 
     A field that was not named is looked for under its usual names.
     """
@@ -71,7 +71,7 @@ class RatedFields:
 
     @cached_property
     def schema(self) -> Schema:
-        """What the file readers are told to look for."""
+        """The fields and the encoding, in the form that `open_records` takes."""
         single = filter(None, (self.id, self.system, self.text, self.source))
         named = (*single, *self.references, *self.ratings, *self.scores)
         ids = (self.id,) if self.id else ID_NAMES
@@ -80,7 +80,7 @@ class RatedFields:
 
 @dataclass
 class _SummaryRows:
-    """What the rows for one summary have given so far. A file may have a row for each rater."""
+    """Gathers one summary's ratings and scores, since a file may have a row for each rater."""
 
     summary: RatedSummary
     first_place: str
@@ -115,7 +115,7 @@ def read_rated(source: object, named: RatedFields | None = None) -> tuple[list[R
 
 
 def _merge_rows(records: Sequence[Record], named: RatedFields) -> list[RatedSummary]:
-    """Merge the records that have one id and one system, and average their numbers."""
+    """Merge the records with the same id and system, and average their ratings and scores."""
     summaries = [_read_texts(record, named) for record in records]
     summaries = _fold_system_case(_fill_missing_ids(summaries))
     merged: dict[tuple[str, str], _SummaryRows] = {}
@@ -156,7 +156,10 @@ def _fill_missing_ids(summaries: Sequence[RatedSummary]) -> list[RatedSummary]:
 
 
 def _fold_system_case(summaries: list[RatedSummary]) -> list[RatedSummary]:
-    """Take "BART" and "bart" for one system, unless some document has a summary by each."""
+    """Lower-case the systems' names, so that "BART" and "bart" are one system.
+
+    If a document has summaries by two systems whose names differ only in case, change no name.
+    """
     as_written = {(row.id, row.system) for row in summaries}
     folded = {(id, system.casefold()) for id, system in as_written}
     if len(folded) < len(as_written):
@@ -165,7 +168,7 @@ def _fold_system_case(summaries: list[RatedSummary]) -> list[RatedSummary]:
 
 
 def _read_texts(record: Record, named: RatedFields) -> RatedSummary:
-    """Read everything of a record but its ratings and scores."""
+    """Read a record's id, system and texts. Its ratings and scores are left empty."""
     place = record.place
     text_field = named.text or "summary"
     has_text = _has_field(record, text_field)
@@ -210,7 +213,7 @@ def _read_references(record: Record, named_fields: tuple[str, ...]) -> tuple[str
 
 
 def _spellings(record: Record, name: str) -> list[str]:
-    """Return the field called exactly `name`, or else all that match but for case or separators."""
+    """List the record's field called `name`, or else all that differ only in case or separators."""
     return [name] if name in record.fields else matching(record.fields, (name,))
 
 
@@ -293,7 +296,7 @@ def _is_empty(cell: object) -> bool:
 
 
 def _means(numbers: Iterable[NamedNumber]) -> dict[str, float]:
-    """Average the numbers that have one name."""
+    """Group the numbers by name, and return each name's mean."""
     by_name: dict[str, list[float]] = {}
     for name, number in numbers:
         by_name.setdefault(name, []).append(number)

@@ -1,4 +1,7 @@
-"""A blinded side-by-side study of two systems, A and B, and the key that unblinds it."""
+"""A study in which people rate the summaries of two systems, A and B, without knowing whose.
+
+Each `Item` shows a document and its two summaries. The `Key` records which system wrote which.
+"""
 
 import hashlib
 import json
@@ -14,7 +17,7 @@ from rocsumm.tasks.documents import Document
 FORMAT = 1
 """The version of the key file's format."""
 DIMENSIONS = {"fluency": "fluency", "information": "quality"}
-"""What raters judge: our name for each dimension, and its name in the SummAE authors' columns."""
+"""The aspects that raters judge. Each maps to its name in the answer files, which is SummAE's."""
 SCALE = range(1, 6)
 """The ratings that a rater can give."""
 HUMAN = "human"
@@ -37,7 +40,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Assignment:
-    """The key's record of one item: which document it shows, and which system comes first."""
+    """The secret record of one `Item`: which document it shows, and which system comes first."""
 
     item: str
     """The item's name."""
@@ -46,12 +49,12 @@ class Assignment:
     a_position: int
     """0 if system A is `model_0`, and 1 if it is `model_1`."""
     texts: str
-    """A digest of the item's three texts, which finds it in results that lack its name."""
+    """A digest of the source and both summaries, to identify answers that lack the item's name."""
 
 
 @dataclass(frozen=True)
 class Key:
-    """The content of `key.json`, which the organiser keeps from the raters."""
+    """The content of `key.json`: which system wrote each summary. Raters must not see it."""
 
     a: str
     """The name of system A."""

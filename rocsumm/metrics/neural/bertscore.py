@@ -1,4 +1,4 @@
-"""BERTScore (Zhang et al., 2020): each token is matched to the other text's most similar."""
+"""BERTScore (Zhang et al., 2020), which matches two texts' tokens by their embeddings."""
 
 import copy
 import sqlite3
@@ -44,7 +44,10 @@ class _Window(NamedTuple):
 
 
 class BertScore(Metric):
-    """BERTScore, rescaled so that unrelated sentences score about 0 and equal ones 100."""
+    """BERTScore, rescaled so that unrelated sentences score about 0 and equal ones 100.
+
+    Rescaling needs a published baseline for the model, in English. Without one, scores are raw.
+    """
 
     name = "bertscore"
     columns = MEASURES
@@ -58,7 +61,7 @@ class BertScore(Metric):
         self.layer = layer
         """The layer whose hidden states are matched, or 0 for the last."""
         self.baseline = baseline
-        """The raw precision, recall and F1 of unrelated sentences. If empty, none is rescaled."""
+        """The raw precision, recall and F1 of unrelated sentences, or [] to rescale nothing."""
         self._joins_lines = False
 
     def for_protocol(self, protocol: Protocol) -> Metric:
@@ -67,7 +70,8 @@ class BertScore(Metric):
         else:
             metric = BertScore(self._named_model or _MULTILINGUAL_MODEL)
             metric.baseline = []  # the published baselines are for English
-        # A line break is a token to the model, so layout would move a score. A clip leaves none.
+        # The model reads a line break as a token, so it would change the score. A summary that is
+        # cut to `clip_words` has no line breaks left.
         metric._joins_lines = not (protocol.clip_words or protocol.as_given)
         return metric
 
@@ -101,7 +105,7 @@ class BertScore(Metric):
     def alternative_scores(
         self, *, predictions: Sequence[str], references: Sequence[Sequence[str]], **unused: object
     ) -> Mapping[tuple[str, str], Values]:
-        """Score three other ways: by the best reference, without rescaling, and with both."""
+        """Also score by the best reference, without rescaling, and with both of these changes."""
         rescaled = self.score_each(predictions, references)
         raw = self.score_each(predictions, references, rescale=False)
         rules = {
@@ -131,7 +135,7 @@ class BertScore(Metric):
         return PairScores(dict(zip(self.columns, values.T, strict=True)), counts)
 
     def _tidied(self, text: str) -> str:
-        """Strip the text, and join its lines with spaces if the protocol asks for that."""
+        """Strip the text. If `for_protocol` set `_joins_lines`, also join its lines with spaces."""
         if not self._joins_lines:
             return text.strip()
         return " ".join(line.strip() for line in text.splitlines() if line.strip())
@@ -153,7 +157,7 @@ class BertScore(Metric):
             return scores
 
         for prediction in references_of:
-            if prediction in stored:  # a person's summary is a reference too
+            if prediction in stored:  # such as a human summary that is also a reference
                 yield score_batch({prediction: stored[prediction]})
         for batch in self._embed(text for text in references_of if text not in stored):
             yield score_batch(batch)
@@ -171,7 +175,7 @@ class BertScore(Metric):
         return network.get_encoder() if self.model.config.is_encoder_decoder else network
 
     def _embed(self, texts: Iterable[str]) -> Iterator[dict[str, Embedding]]:
-        """Embed the texts in batches. A long text gets the tokens of all its windows."""
+        """Yield the texts' embeddings in batches. A long text's windows are joined into one."""
         windows = {text: self._windows(text) for text in dict.fromkeys(texts)}
         rows = {}
         for text in windows:
@@ -189,13 +193,14 @@ class BertScore(Metric):
 
     def _windows(self, text: str) -> list[_Window]:
         """Cut a text's tokens into windows, each with the start and end markers around it."""
-        # The space makes the first word the token that it is inside a sentence.
+        # With a space before it, the first word is tokenized as it would be inside a sentence.
         encoded = self.model.tokenizer(f" {text}", return_special_tokens_mask=True, verbose=False)
         ids = encoded["input_ids"]
         is_marker = encoded["special_tokens_mask"]
         if all(is_marker):
             return [_Window(ids, is_marker)]
-        # Not the tokenizer's own overflow, which in its release 0.23.1 loses most of a long text.
+        # The tokenizer could cut the windows itself, but in release 0.23.1 it loses most of a
+        # long text.
         text_start = is_marker.index(0)
         text_end = text_start + is_marker.count(0)
         room = self.model.window - is_marker.count(1)
@@ -210,7 +215,7 @@ class BertScore(Metric):
 def _published_settings(model: Pretrained) -> tuple[int, list[float]]:
     """Look up the layer and the baselines that BERTScore's authors give for a model's name.
 
-    A model that they do not list gets 0 and no baselines.
+    For a model that they do not list, return layer 0, which means the last, and no baselines.
     """
     table = read_toml(Path(__file__).with_suffix(".toml"))
     if model.folder:  # a folder's name has no owner
@@ -224,7 +229,7 @@ def _published_settings(model: Pretrained) -> tuple[int, list[float]]:
 
 
 def _match(prediction: Embedding, reference: Embedding) -> list[float]:
-    """Compute precision, recall and F1 by matching each token to the other text's most similar.
+    """Compute precision, recall and F1 from each token's best cosine with the other text's tokens.
 
     A token may be matched to a start or end marker, but the markers' own matches do not count.
     """

@@ -13,7 +13,7 @@ from rocsumm.errors import DataWarning
 from rocsumm.files.locations import Locations
 
 FORMAT = 1
-"""The version of the database's layout, which is part of its file's name."""
+"""The version of the database's schema, which is part of its file's name."""
 Texts = TypeVar("Texts", bound=tuple[str, ...])
 """The texts that one score depends on, such as a prediction and a reference."""
 
@@ -26,8 +26,8 @@ def cached(
     """Return a list of scores for each item of `wanted`, from the cache or else from `compute`.
 
     `compute` is given the items that are not stored, and yields their scores in batches. Each
-    batch is stored at once, so a run that is stopped loses nothing. An empty list means that the
-    item got no score. It is not stored, so the next call tries again.
+    batch is stored at once, so a run that is stopped keeps its finished batches. An empty list
+    means that the item got no score. It is not stored, so the next call tries again.
     """
     keys = {texts: _digest(json.dumps([signature, *texts]).encode()) for texts in wanted}
     scores = _read(keys)
@@ -45,13 +45,13 @@ def cache_file() -> Path:
 
 
 def _read(keys: Mapping[Texts, bytes]) -> dict[Texts, list[float]]:
-    """Read the scores that are stored under these keys, but for any that are damaged."""
+    """Read the scores that are stored under these keys. Leave out any whose checksum is wrong."""
     query = "SELECT CAST(value AS BLOB), CAST(checksum AS BLOB) FROM scores WHERE key = ?"
     scores = {}
     with _errors_as_warnings(), _connection() as database:
         for texts, key in keys.items():
             for value, checksum in database.execute(query, [key]):
-                if value and checksum == _digest(key + value):  # SQLite checks no content
+                if value and checksum == _digest(key + value):  # SQLite cannot detect damage
                     scores[texts] = json.loads(value)
     return scores
 

@@ -37,13 +37,13 @@ _Words = tuple[str, ...]
 
 
 class _Row(NamedTuple):
-    """The key of one input to the model."""
+    """Identifies one input to the model: a claim, with one window of its evidence."""
 
     check: Check
     part: int
-    """Which part of the claim it holds. Only an overlong claim has more than one."""
+    """The index of the claim's part. Only a claim too long for the model has several parts."""
     window: int
-    """Which window of that part's evidence it holds."""
+    """The index of the window, among those that the evidence was cut into to fit the model."""
 
 
 class Faithfulness(Metric):
@@ -89,7 +89,7 @@ class Faithfulness(Metric):
     def findings(
         self, *, predictions: Sequence[str], sources: Sequence[str]
     ) -> dict[str, list[str]]:
-        """Name each summary's least supported sentence."""
+        """Return each summary's least supported sentence, or "" if it has no sentence."""
         by_summary = self.score_sentences(predictions, sources)
         least_supported = []
         for summary, supports in zip(predictions, by_summary, strict=True):
@@ -117,7 +117,8 @@ class Faithfulness(Metric):
     def _compute(self, checks: list[Check]) -> Iterator[dict[Check, list[float]]]:
         """Yield the support for claims that are not cached, batch by batch.
 
-        Each part of a claim gets its best window's probability, and the claim its parts' mean.
+        A claim gets the highest probability among the windows of its evidence. A claim that is
+        too long for the model is checked in parts, and gets their mean.
         """
         rows = self._rows(checks)
         rows_left = Counter(row.check for row in rows)
@@ -131,7 +132,10 @@ class Faithfulness(Metric):
             yield {check: [fmean(best_by_part[check].values())] for check in finished}
 
     def _rows(self, checks: list[Check]) -> dict[_Row, list[int]]:
-        """Encode each part of each claim with each window of its evidence."""
+        """Encode the model's inputs: each claim with each window of its evidence, as token ids.
+
+        A claim that is too long is first cut into parts, each with its own evidence.
+        """
         checker = self._checker
         tokenizer = self.model.tokenizer
 
@@ -217,7 +221,7 @@ def claims(summary: str, splitter: Splitter) -> list[str]:
 
 
 def is_copied(claim: str, source: str, splitter: Splitter) -> bool:
-    """Tell whether the claim is a whole sentence of the source, but for case and punctuation."""
+    """Tell whether the claim is a whole sentence of the source, ignoring case and punctuation."""
     _, words_by_sentence = _split_source(source, splitter)
     return _words(claim) in words_by_sentence
 

@@ -31,8 +31,9 @@ _Text = tuple[str]  # the cache takes a tuple of texts, and this metric reads on
 class Fluency(Metric):
     """The metric `fluency`: 100 for a summary that is fluent, and otherwise 0.
 
-    A summary is fluent if its `WordLoss` is no higher than that of nine references in ten. A still
-    lower loss only means a blander text, so this is a test to pass, and no system is best by it.
+    A summary is fluent if its `WordLoss` is at most the 90th percentile of the references' losses.
+    A still lower loss only means a blander text, so the metric is pass or fail, and names no
+    system as the best.
     """
 
     name = "fluency"
@@ -79,8 +80,8 @@ class Fluency(Metric):
 class WordLoss(Metric):
     """A language model's loss per word, minus the loss that the words' rarity alone would cause.
 
-    Without that allowance, a list of common words is more fluent than a sentence with rare ones.
-    As a metric it scores the negative, which is SLOR (Pauls and Klein, 2012): higher is better.
+    Without that allowance, a list of common words would beat a sentence with rare ones. `score`
+    returns the loss negated, which is SLOR (Pauls and Klein, 2012), so that higher is better.
     """
 
     name = "fluency"
@@ -110,10 +111,10 @@ class WordLoss(Metric):
     def parts(self, texts: Sequence[str]) -> Floats:
         """Compute each text's loss and its allowance, in nats per word, in the shape (text, 2).
 
-        The unit is the word because, per token, a story whose words are joined with hyphens would
-        be the most fluent text.
+        The allowance is the loss that the words' rarity alone would cause. Both are per word,
+        because per token the most fluent text would be a story with hyphens between its words.
         """
-        texts = [" ".join(text.split()) for text in texts]  # a line break is only layout
+        texts = [" ".join(text.split()) for text in texts]  # line breaks must not change the loss
         word_counts = np.array([_word_count(text) for text in texts])
         with_words = np.flatnonzero(word_counts)
         totals = cached(self.signature, [(texts[index],) for index in with_words], self._compute)
@@ -134,7 +135,8 @@ class WordLoss(Metric):
             rank = max(id - _BYTE_TOKENS, 0) + _MANDELBROT_SHIFT
             return math.log(harmonic * rank)
 
-        # A word gets at most what two of the rarest tokens cost, however many were joined in it.
+        # Cap a word's allowance at that of two of the rarest tokens, in case it is many words
+        # joined together.
         most_per_word = 2 * math.log(harmonic * len(tokenizer))
         words = re.findall(r" ?\S+", text)  # BPE joins a space to the word that follows it
         ids_by_word = tokenizer(words, add_special_tokens=False, verbose=False)["input_ids"]
@@ -147,7 +149,7 @@ class WordLoss(Metric):
         return self.model.load("AutoModelForCausalLM")
 
     def _compute(self, texts: list[_Text]) -> Iterator[dict[_Text, list[float]]]:
-        """Yield the total loss and allowance of texts that are not cached, batch by batch."""
+        """Yield the total loss and the `_allowance` of each uncached text, batch by batch."""
         network = self._network
         rows: dict[tuple[_Text, int], Sequence[int]] = {}
         losses: dict[_Text, list[float]] = {}  # for each window, with NaN until it is scored

@@ -1,7 +1,7 @@
 """The metric `judge`: a chat model rates summaries, on this machine or behind a server.
 
-The rubric comes first: what the model is asked, and how its answer is read. A change that can
-turn one rating into another needs a new `RUBRIC_VERSION`.
+This file begins with the rubric: what the model is asked, and how its answer is read. Any change
+to the rubric that could change a rating needs a new `RUBRIC_VERSION`.
 """
 
 import json
@@ -66,7 +66,8 @@ _STATED_RATINGS = (
     re.compile(rf"(?im)^[#*\s]*{_LABEL}{_GAP}+{_RATING}"),
     re.compile(rf"\A\W*{_RATING}(?:\W*\Z|\W*\n)"),
 )
-# These may be the rating or only talk of one: "to score 5", and "I give it a 3".
+# These forms may only mention a rating: "to score 5", and "I give it a 3". They never supply the
+# rating, but an answer is rejected if they contradict the stated one.
 _MENTIONED_RATINGS = (
     re.compile(rf"(?i){_LABEL}{_GAP}+{_RATING}"),
     re.compile(rf"(?i)\b(?:give|rate) (?:it|this|the summary)\b[a-z *]{{0,30}}?{_RATING}"),
@@ -74,7 +75,7 @@ _MENTIONED_RATINGS = (
 
 
 class Question(NamedTuple):
-    """A request to rate one aspect of one summary. In this order, its fields are a cache key."""
+    """A request to rate one aspect of one summary. Cache keys depend on the fields' order."""
 
     aspect: str
     summary: str
@@ -93,7 +94,10 @@ class Question(NamedTuple):
 
 
 def rating_in(answer: str) -> float | None:
-    """Read the rating that a model's answer states. It is None if the answer names another too."""
+    """Read the rating that a model's answer states, as in "Rating: 4".
+
+    Return None if it states no rating from 1 to 5, or names two different ones.
+    """
     text = without_reasoning(answer.strip())
     stated = [number for form in _STATED_RATINGS for number in form.findall(text)]
     mentioned = [number for form in _MENTIONED_RATINGS for number in form.findall(text)]
@@ -196,9 +200,10 @@ class _ServedRater:
         return self._server.reported_model() or self._server.model
 
     def identify(self) -> str:
-        """Return what the signature does not say of the model, for the cache's keys.
+        """Return the server's address for the cache's keys, with any other model name it reports.
 
-        Two servers may give different models one name, and llama.cpp answers to any name.
+        The name that the user gave is not enough: two servers may give one name to different
+        models, and llama.cpp answers to any name.
         """
         if self._reported_model == self._server.model:
             return self._server.url
@@ -237,7 +242,7 @@ class _LocalRater:
         return f"{self._model.signature}|rating:expected"
 
     def identify(self) -> str:
-        """Return nothing more for the cache's keys, since the signature names the weights."""
+        """Add nothing to the cache's keys, since the signature already identifies the weights."""
         return ""
 
     @cached_property
@@ -252,7 +257,7 @@ class _LocalRater:
         return self._model.load("AutoModelForCausalLM", checkpoint_dtype=True)
 
     def rate(self, questions: Sequence[Question]) -> Ratings:
-        """Yield each question's expected rating, from one forward pass."""
+        """Yield each question with its expected rating, or with a message if it is too long."""
         scale = range(LOWEST_RATING, HIGHEST_RATING + 1)
         # The answers all start with "Rating:". The model is given that, and predicts the digit.
         answers = [self._chat.answer_tokens(_ANSWER.format(rating)) for rating in scale]
@@ -272,7 +277,7 @@ class _LocalRater:
 
 
 class _PrefixCache:
-    """The key-value cache of the last prompt, so that a start shared with the next is read once."""
+    """Keeps the last prompt's key-value cache, to reuse it for a prompt with the same prefix."""
 
     def __init__(self) -> None:
         self._tokens: list[int] = []
@@ -287,7 +292,7 @@ class _PrefixCache:
         reused = 0
         # A sliding window or a recurrent state cannot be wound back, but a plain layer can.
         if self._tokens and all(type(layer) is DynamicLayer for layer in self._cache.layers):
-            reused = _common_prefix_length(self._tokens, tokens[:-1])  # the last gives the logits
+            reused = _common_prefix_length(self._tokens, tokens[:-1])  # always run the last token
         if reused:
             self._cache.crop(reused - len(self._tokens))  # negative: the tokens to drop at the end
         else:

@@ -17,7 +17,7 @@ PINNED = {
     "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
 }
-"""The commit that is used of each default model, so that an update on the hub moves no score."""
+"""The commit to load for each of these models, so that an update on the hub changes no score."""
 # Small batches keep a CPU's padding low; a GPU needs large ones to be busy.
 _CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 16384
@@ -70,13 +70,14 @@ class Pretrained:
 
     @cached_property
     def chat_tokenizer(self) -> Any:
-        """The model's tokenizer for chat prompts, which reads control tokens as special tokens."""
+        """The model's tokenizer for chat prompts, which reads `<|im_end|>` as a special token."""
         return self._hub_model().tokenizer()
 
     @property
     def window(self) -> int:
         """How many tokens the model reads at once."""
-        # RoBERTa has two positions that no token can take, which only its tokenizer knows.
+        # RoBERTa's configuration counts two positions that no token can use. So prefer the
+        # tokenizer's limit, and if that is missing or too large, leave two positions spare.
         stated: int = self.tokenizer.model_max_length
         positions = context(self.config)
         return stated if stated <= positions else positions - 2
