@@ -23,7 +23,10 @@ class BenchmarkCache:
     only: Task | None = None
     """The one task to work on. None means all the built-in tasks."""
     needs_references: bool = True
-    """Whether a split with no references is refused. A check of ids and form needs none."""
+    """Whether it is an error for a split to have no references.
+
+    False where entries are only checked for their ids and format, and are not scored.
+    """
     absent: dict[tuple[str, str], str] = field(default_factory=dict)
     """For each (task, split) that could not be loaded, the error's message."""
     loaded: dict[tuple[str, str], Benchmark] = field(default_factory=dict)
@@ -55,9 +58,10 @@ class BenchmarkCache:
         return self.loaded.get(key)
 
     def official_fingerprints(self, task: Task, run: SubmittedRun) -> list[str]:
-        """Return the valid fingerprints of the training subset for a run's budget and seed.
+        """Return the fingerprints that a run may declare for the subset that it was trained on.
 
-        The list is empty if the whole training split is not available.
+        A fingerprint is a hash of the subset's ids, which the run's budget and seed decide. The
+        list is empty if the whole training split is not available.
         """
         key = (task.name, run.budget, run.seed)
         if key not in self._fingerprints:
@@ -73,6 +77,6 @@ class BenchmarkCache:
         subset = draw(task, run.budget, run.seed, self.locations)
         if not task.left_out:
             return [subset.fingerprint]
-        # An entry of 0.1.0 names a subset that still held the documents that test has too.
+        # Entries made with 0.1.0 drew their subsets without removing `task.left_out`.
         ids = seeded_order(task.read_ids(subset.files), run.seed)[: subset.budget.size]
         return [subset.fingerprint, fingerprint([id] for id in ids)]

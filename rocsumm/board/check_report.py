@@ -32,9 +32,16 @@ class CheckReport:
     unchecked: list[str]
     """For each split that could not be loaded, the reason."""
     changes: dict[str, str] | None
-    """`new`, `changed` or `removed`, by `task/folder`. None with no base to compare with."""
+    """For each entry that differs from an earlier copy of the folder, how it differs.
+
+    Keys are `task/folder`, and values are `new`, `changed` or `removed`. It is None if the check
+    was given no earlier copy.
+    """
     unscored: Scores = field(default_factory=Scores)
-    """The entries that passed on a participants' copy, where they get no score and no board."""
+    """The entries that passed but cannot be scored, since this copy of the task has no references.
+
+    That is the participants' copy, which `rocsumm task publish` writes.
+    """
 
     @property
     def headline(self) -> str:
@@ -57,8 +64,9 @@ class CheckReport:
         return [_table(board, names) for board, names in reported.items() if names]
 
     def notes(self, *, public: bool = False) -> list[str]:
-        """Return the entries that were removed, and the warnings about those that are reported.
+        """Return a line for each entry that was deleted, and for each warning about an entry.
 
+        If the check compares with an earlier folder, a board's unchanged entries are left out.
         `public` leaves out the warnings that may quote a hidden reference.
         """
         changes = self.changes or {}
@@ -135,14 +143,20 @@ def check_submissions(
 
 
 def unscored_json(result: Result) -> dict[str, Any]:
-    """Return what `--json` says of predictions that were checked on a participants' copy."""
+    """Return the part of a result's JSON that has no scores, such as its length and warnings.
+
+    `--json` prints this on a participants' copy of a task, which has no test references.
+    """
     described = result.to_dict()
     keys = ("format", "task", "split", "n", "length", "flags", "warnings")
     return {key: described[key] for key in keys}
 
 
 def _report_without_scores(review: Review, changes: dict[str, str] | None) -> CheckReport:
-    """The report on a participants' copy."""
+    """Make the report for a participants' copy of a task, which has no references to score with.
+
+    An entry with a run on any split but test is refused.
+    """
     on_valid = {
         entry.folder: Problem(f"{result.task}/{entry.folder}", ONLY_TEST)
         for entry, result in review.scores.items()
@@ -205,7 +219,10 @@ def _markdown_list(lines: list[str]) -> str:
 
 
 def _changes(base: Path, root: Path, only: Task | None) -> dict[str, str]:
-    """Which entries are new, changed or removed in `root`, as against `base`."""
+    """Map each entry whose files differ between `base` and `root` to how it differs.
+
+    Keys are `task/folder`, and values are `new`, `changed` or `removed`.
+    """
     before = _file_digests(base, only)
     after = _file_digests(root, only)
     changes = {}

@@ -1,4 +1,7 @@
-"""Decide which entries pass the check and still get no rank. The board shows them, and why."""
+"""Find the valid entries that must get no rank, because they appear to cheat.
+
+The board still shows them, with the reason.
+"""
 
 from dataclasses import replace
 
@@ -12,14 +15,18 @@ SAME_WORDS = 0.9
 
 
 def with_leak_flag(result: Result, leaks: LeakCheck) -> Result:
-    """Flag the result if any seed leaks references. Each seed is checked separately."""
+    """Return the result, with the flag `LEAKED` added if any seed seems to use the references."""
     if any(leaks.is_leaked(seed.clipped) for seed in result.seeds):
         return replace(result, flags=(*result.flags, LEAKED))
     return result
 
 
 def exclusion_reason(result: Result, built_in: Scores) -> str:
-    """Return why an entry is excluded from the ranks, or "" if it is not."""
+    """Return why an entry is barred from the ranking, or "" if it is not.
+
+    It is barred if it seems to use the references, or if it mostly matches a control: a built-in
+    rule that games the score.
+    """
     if LEAKED in result.flags:
         return f"It raises {LEAKED}: {FLAGS[LEAKED]}."
     for system, control in built_in.items():

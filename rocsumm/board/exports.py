@@ -43,11 +43,11 @@ def entry_json(entry: System, board: Board) -> dict[str, Any]:
 
 
 def leaderboard_files(boards: Sequence[Board], notices: Sequence[str]) -> dict[str, str]:
-    """Return the text of both files, by name."""
+    """Return the texts of `leaderboard.json` and `leaderboard.csv`, by file name."""
     entries = [entry_json(entry, board) for board in boards for entry in board.entries]
     content = {"format": FORMAT, "entries": entries, "notices": notices}
     rows = [_csv_row(entry) for entry in entries]
-    # Rows have different metrics, so the columns are all that any row has, as they first appear.
+    # Rows have different metrics, so take the union of their columns, in order of appearance.
     columns = list(dict.fromkeys(chain(_FIRST_COLUMNS, *rows)))
     table = Table(columns, [list(map(row.get, columns)) for row in rows])
     return {

@@ -28,7 +28,7 @@ _IGNORED_FILES = (".DS_Store", ".gitkeep", "Thumbs.db")
 
 @dataclass(frozen=True)
 class Problem:
-    """One reason why the check refuses an entry."""
+    """One reason why `rocsumm submissions check` refuses an entry."""
 
     place: str
     """Where it is, such as `task/entry/file`."""
@@ -55,7 +55,7 @@ class EntryFolder:
         return Problem(f"{self.key}/{file}" if file else self.key, message)
 
     def children(self) -> list[Path]:
-        """Return everything in the folder that the check looks at."""
+        """Return the folder's items, except files to ignore, such as `.DS_Store`."""
         return _children(self.path)
 
     def files(self) -> tuple[dict[str, Path], list[Problem]]:
@@ -71,10 +71,10 @@ class EntryFolder:
 
 
 def discover(root: Path, only: Task | None = None) -> tuple[list[EntryFolder], list[Problem]]:
-    """Find the entries under `root`, and whatever is out of place there.
+    """Return the entry folders under `root`, and a problem for each item that is not one.
 
     `root` may be a submissions folder, a task's folder within it, or one entry. With `only`, the
-    entries of other tasks are passed over.
+    entries of other tasks are skipped.
     """
     if root.is_symlink():
         return [], [Problem(root.name, _IS_A_LINK)]
@@ -92,7 +92,7 @@ def discover(root: Path, only: Task | None = None) -> tuple[list[EntryFolder], l
 
 def _walk(root: Path, only: Task | None) -> Iterator[EntryFolder | Problem]:
     is_entry = (root / METADATA_FILE).exists()
-    if only and only.folder:  # a user's own task keeps its entries with no folder of its name
+    if only and only.folder:  # a user's own task has no <task>/ level above its entries
         yield from [_entry(only, root)] if is_entry else _entries(only, root)
     elif is_entry and root.parent.name in TASKS:
         yield _entry(TASKS[root.parent.name], root)
@@ -141,7 +141,10 @@ def _entry(task: Task, path: Path) -> EntryFolder | Problem:
 
 
 def _children(folder: Path) -> list[Path]:
-    """A folder's items, less an operating system's clutter and the hidden files of `submit`."""
+    """List a folder's items, except `_IGNORED_FILES` and the hidden working files of `submit`.
+
+    A symbolic link is listed whatever its name, so that it can be refused.
+    """
     children = []
     for path in sorted(folder.iterdir()):
         ignored = path.name in _IGNORED_FILES or path.name.startswith(HIDDEN_PREFIX)

@@ -1,4 +1,4 @@
-"""One split's leaderboard: groups of systems that are ranked, and rows that give them context."""
+"""One split's leaderboard: groups of ranked systems, and unranked rows to compare them with."""
 
 import math
 from collections import Counter
@@ -25,7 +25,7 @@ from rocsumm.tasks.documents import Split
 from rocsumm.tasks.task import LOW_RESOURCE, Task
 
 SECOND_RANKING = "bertscore.f1"
-"""The column by which a board is ranked a second time, if it has scores in it."""
+"""The column of a board's second ranking, which is shown if any row has a score in it."""
 FLUENT_SHARE = "fluency.score"
 """The column with the percentage of a system's summaries that are fluent."""
 METRIC_COMMAND = "rocsumm leaderboard build --metric"
@@ -40,8 +40,8 @@ Rank = tuple[int, int]
 class Group:
     """Systems that are ranked against each other, all from one track.
 
-    The low-resource track has a group for each budget. Systems that were trained on a partial copy
-    of the corpus are grouped separately there.
+    The low-resource track has a group for each budget (amount of training data). In that track,
+    systems that were trained on a partial copy of the corpus form groups of their own.
     """
 
     title: str
@@ -81,7 +81,10 @@ class Board:
     benchmark: Benchmark
     scores: Scores
     excluded: Mapping[System, str]
-    """The entries that repeat a control or leak references, each with the reason."""
+    """The entries that are barred from the ranking, each with the reason.
+
+    They leak the references, or mostly match a control: a built-in rule that games the score.
+    """
     metric: str
     """The column that the board is ranked by, such as `rouge1.recall`."""
     metrics: Sequence[Metric] = ()
@@ -90,7 +93,10 @@ class Board:
     """The metrics that this task's boards usually show, whether or not any row has their scores."""
 
     def with_metrics(self, asked: Sequence[Metric] = ()) -> "Board":
-        """Add the stored scores, and those of `asked`. A model is loaded only for `asked`."""
+        """Return a copy with the columns of the metrics in `StoredScores`, and of those in `asked`.
+
+        A score that is not stored is computed only if its metric is in `asked`.
+        """
         stored = StoredScores.read()
         metrics = {metric.name: metric for metric in (*stored.metrics(self.task), *asked)}
         scores = self.scores
@@ -123,12 +129,12 @@ class Board:
 
     @cached_property
     def length_unit(self) -> str:
-        """What a summary's length mostly counts: `words`, or as in Chinese `characters`."""
+        """The unit to show lengths in: `words`, or `characters` for a script like Chinese."""
         tokenize = self.benchmark.protocol.tokenizer.tokens
         tokens = []
         for example in self.split.examples[:_SAMPLED_DOCUMENTS]:
             tokens += tokenize(" ".join(example.references) or example.text)
-        # A word written twice over is one token, but a character that counts by itself is two.
+        # Doubling a word gives one longer token. Doubling a Chinese character gives two tokens.
         characters = [token for token in tokens if len(tokenize(token + token)) > 1]
         return "characters" if 2 * len(characters) > len(tokens) else "words"
 
@@ -180,7 +186,10 @@ class Board:
         return self.scores.having(self.metric)
 
     def is_fluent(self, entry: System) -> bool | None:
-        """Whether an entry passes the fluency gate. None if its fluency was not checked."""
+        """Whether at least `MIN_FLUENT_PERCENT` percent of an entry's summaries are fluent.
+
+        None if the entry has no fluency score.
+        """
         share = self.score(entry, FLUENT_SHARE)
         return None if math.isnan(share) else share >= MIN_FLUENT_PERCENT
 
@@ -190,7 +199,10 @@ class Board:
         return unchecked and self.group(entry) is not None
 
     def may_lead(self, entry: System) -> bool:
-        """Whether a ranked entry may be named as its group's leader."""
+        """Whether a ranked entry may be named as its group's leader.
+
+        It may not if it is known not to be fluent, or if it awaits a required fluency check.
+        """
         return self.is_fluent(entry) is not False and not self.is_provisional(entry)
 
     @cached_property
@@ -251,12 +263,12 @@ class Board:
 
     @cached_property
     def context(self) -> tuple[System, ...]:
-        """The rows with no rank, best first: people, oracles, controls and unranked entries."""
+        """The rows that have no rank, such as people, oracles and barred entries, best first."""
         return tuple(entry for entry in self.best_first if not self.group(entry))
 
     @cached_property
     def entries(self) -> tuple[System, ...]:
-        """All rows in the board's order: each group's, and then the context."""
+        """All rows in the board's order: each ranked group in turn, and then the unranked rows."""
         return (*(entry for group in self.groups for entry in group.entries), *self.context)
 
     def group(self, entry: System) -> Group | None:
@@ -271,9 +283,10 @@ class Board:
     # Comparisons
 
     def head_to_head(self, entry: System) -> list[PairwiseResult]:
-        """Test an entry against the rest of its group and the built-ins, the strongest first.
+        """Test an entry against each other system of its group, and against the built-in systems.
 
-        Within the group, the p-values are those behind the ranks.
+        The strongest opponent comes first. Within the group, the p-values are the ones that decide
+        the ranks. The other tests get a Holm correction of their own.
         """
         if entry not in self.scored:
             return []
@@ -298,7 +311,7 @@ class Board:
         return sorted(results, key=lambda result: result.difference)
 
     def against(self, entry: System, other: System) -> PairwiseResult | None:
-        """Return one test of `head_to_head`, or None if the two cannot be tested."""
+        """Return the test of `entry` against `other`, or None if `head_to_head` has none."""
         return next((pair for pair in self.head_to_head(entry) if pair.other is other), None)
 
     def _built_in_rivals(self, entry: System) -> list[System]:
@@ -314,9 +327,9 @@ class Board:
 
 
 def make_board(benchmark: Benchmark, submitted: Scores, *, only_ranks: bool = False) -> Board:
-    """Score the built-in systems, and rank them with those of `submitted` that share the split.
+    """Make the benchmark's board from the built-in systems and the `submitted` ones on its split.
 
-    `only_ranks` leaves out the oracle and the people, which are slow to score and change no rank.
+    `only_ranks` leaves out the oracle and human rows, which are slow to score and change no rank.
     """
     split = benchmark.split
     listed = listed_baselines(benchmark)
@@ -344,7 +357,7 @@ def make_board(benchmark: Benchmark, submitted: Scores, *, only_ranks: bool = Fa
 
 
 def rank_text(rank: Rank | None, dash: str = "-") -> str:
-    """Write a rank as `2` or `1-3`, and no rank as nothing."""
+    """Format a rank as `2` or `1-3`, and None as ""."""
     if rank is None:
         return ""
     best, worst = rank

@@ -12,7 +12,10 @@ from rocsumm.scoring.entry import SubmittedRun
 def edit_metadata(
     text: str, details: Mapping[str, Any], kept_files: Collection[str], run: SubmittedRun
 ) -> str:
-    """Return the TOML with `details` set, only the runs in `kept_files`, and the new `run`."""
+    """Return the edited TOML, with the fields in `details` set and with `run` added.
+
+    An existing run is removed unless its file is in `kept_files`.
+    """
     document = tomlkit.parse(text)
     _set_changed(document, details)
     fields = {key: value for key, value in run.model_dump().items() if value or key == "seed"}
@@ -62,7 +65,7 @@ def _all_comments(table: Table) -> list[str]:
 
 
 def _set_changed(table: Any, values: Mapping[str, Any]) -> None:
-    """Set only the values that differ, so that the others keep their author's spelling."""
+    """Set the values that differ from the table's. The rest keep their author's formatting."""
     for key, value in values.items():
         value = list(value) if isinstance(value, tuple) else value
         if table.get(key) != value:

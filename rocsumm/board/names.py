@@ -1,11 +1,11 @@
-"""Entries' names: the folder that each gets, and which of them a reader would confuse."""
+"""Turn an entry's name into its folder's name, and detect names that look alike."""
 
 import hashlib
 import re
 import unicodedata
 from functools import cache
 
-# In many fonts, and in one case or the other, each of these looks like what it is mapped to.
+# In many fonts each of these, in upper or lower case, looks like the text that it is mapped to.
 _ASCII_LOOK_ALIKES = str.maketrans({"i": "l", "1": "l", "|": "l", "0": "o", "m": "rn"})
 # Unicode's categories of combining marks, enclosing marks, format characters and controls.
 _INVISIBLE_CATEGORIES = ("Mn", "Me", "Cf", "Cc")
@@ -17,9 +17,10 @@ _DIGEST_CHARACTERS = 8
 
 
 def folder_name(name: str) -> str:
-    """Return the folder for an entry of this name. It is ASCII, so that any archive keeps it.
+    """Return the folder name for an entry's name. It is ASCII, so that it survives any archive.
 
-    If ASCII lacks some of the name's letters, a digest of the name keeps the folder apart.
+    If the name has letters, digits or symbols that ASCII lacks, a hash of it is appended, so that
+    different names do not get the same folder.
     """
     characters = unicodedata.normalize("NFKD", name)
     lost = [char for char in characters if not char.isascii()]
@@ -32,7 +33,7 @@ def folder_name(name: str) -> str:
 
 
 def ascii_part(name: str) -> str:
-    """Return as much of a name as a folder's name may hold, which may be nothing."""
+    """Reduce a name to the ASCII characters that a folder's name may have. The result may be ""."""
     ascii_name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     slug = re.sub(r"[^\w.+-]+", "-", ascii_name)[:_FOLDER_CHARACTERS]
     return slug.lstrip("-._+").rstrip("-._")

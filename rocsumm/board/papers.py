@@ -1,4 +1,4 @@
-"""Set our figures beside those that papers give for the same systems, as in `leaderboard table`."""
+"""Compare our scores with papers' figures, for `leaderboard table` and the systems' pages."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,7 +23,10 @@ def paper_row(board: Board, entry: System) -> Cited | None:
 
 
 def paper_departures(rows: Sequence[tuple[Board, System]]) -> list[Departure]:
-    """List how one system, with a row for each split and budget, differs from its paper's."""
+    """List the ways in which a system, or its data, differs from that of the paper it reproduces.
+
+    `rows` has the system's (board, row) for each of its splits and budgets.
+    """
     board, entry = rows[0]
     found = departures(board.task, entry.folder)
     for board, entry in rows:
@@ -33,7 +36,7 @@ def paper_departures(rows: Sequence[tuple[Board, System]]) -> list[Departure]:
 
 
 def _measured_otherwise(board: Board, entry: System, row: Cited) -> Iterator[str]:
-    """The ways in which the data behind a score is not that behind the paper's `row`."""
+    """Yield a sentence for each way in which the entry's data differs from the paper's in `row`."""
     units = board.task.units
     if board.split.name != "test":
         size = len(board.split.ids)
@@ -50,11 +53,10 @@ def _measured_otherwise(board: Board, entry: System, row: Cited) -> Iterator[str
 def papers_tables(
     boards: Sequence[Board], names: Sequence[str], metrics: Sequence[Metric]
 ) -> tuple[list[Table], list[str]]:
-    """Make a table for each board that has any of the named systems, best first.
+    """Make a table of the named systems, best first, for each board that has any of them.
 
-    With no names, a table has the systems that a paper reports. On a user's own task, it has all
-    the systems.
-    Returns the tables, and a warning for the scores that they lack.
+    With no names, a table has the systems that a paper reports, or on a user's own task all the
+    systems. Return the tables, and warnings about any neural metrics' scores that they lack.
     """
     known = {entry.folder for board in boards for entry in board.entries}
     if unknown := [name for name in names if name not in known]:
@@ -71,7 +73,7 @@ def papers_tables(
         else:
             entries = [entry for entry in board.best_first if paper_row(board, entry)]
         if entries:
-            # The other rows go first, so that no model has to score them.
+            # Drop the other rows before adding metrics, so that no model has to score them.
             part = replace(board, scores=board.scores.select(entries)).with_metrics(metrics)
             tables.append(_table(part))
             warnings += [missing.message("table") for missing in unstored(part)]

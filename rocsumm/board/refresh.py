@@ -1,4 +1,4 @@
-"""Compute the stored scores again, with their models. This is `rocsumm leaderboard refresh`."""
+"""`rocsumm leaderboard refresh`: rerun the neural metrics whose scores `StoredScores` keeps."""
 
 from collections.abc import Sequence
 
@@ -25,10 +25,11 @@ TOLERANCE = 0.01
 def refresh(
     benchmarks: BenchmarkCache, names: Sequence[str], *, write: bool, only_missing: bool = False
 ) -> list[str]:
-    """Score the repository's entries and the built-ins, and list the rows that the file has wrong.
+    """Recompute the stored scores of the repository's entries and of the built-in systems.
 
-    `names` are the metrics to compute, or all if empty. No stored value is trusted, unless
-    `only_missing` is set. The rows of other tasks and metrics stay as they are.
+    Return a line for each row of `scores.jsonl` that is missing, wrong or unused. With `write`,
+    also correct the file. `names` are the metrics to compute, or all if empty, and the rows of
+    other tasks and metrics stay as they are. `only_missing` computes only rows that the file lacks.
     """
     boards = _repository_boards(benchmarks)
     old = StoredScores.read()
@@ -69,7 +70,7 @@ def refresh(
 
 
 def _repository_boards(benchmarks: BenchmarkCache) -> list[Board]:
-    """The boards of the repository's own entries, all of which must pass and have their data."""
+    """Make the boards of the repository's `submissions/`. Fail on a bad entry or missing data."""
     submissions = stored_scores.FILE.parents[1] / "submissions"
     if not submissions.is_dir():
         raise InputError(

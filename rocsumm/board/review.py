@@ -1,4 +1,4 @@
-"""Check entries and score their predictions. Nothing that a submitter claims becomes a number."""
+"""Check leaderboard entries, and compute their scores from the predictions that they submit."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,9 +24,15 @@ REFUSED_FLAGS = {
     "fused_tokens": "Separate the words with spaces, and keep to 20 of them",
     "matches_references": "Submit a system's own summaries, made without the references",
 }
-"""The audit's flags for which an entry is refused, each with advice. The others become badges."""
+"""The flags of `audit.FLAGS` (signs of gaming the score) for which an entry is refused.
+
+Each comes with advice for the submitter. Any other flag is shown as a badge on the board.
+"""
 ONLY_TEST = "the participants' copy takes entries only on test. Score valid with `rocsumm evaluate`"
-"""Why a run on valid is refused there: the copy's valid may lack documents of the organiser's."""
+"""The error for a run on the valid split of the participants' copy of a task (`task publish`).
+
+That copy's valid split may lack some of the documents that the organiser scores against.
+"""
 
 
 @dataclass
@@ -58,7 +64,10 @@ def review_each(folders: Iterable[EntryFolder], benchmarks: BenchmarkCache) -> R
 
 
 def check_entry_size(files: Sequence[Path], extra_bytes: int = 0) -> None:
-    """Refuse an entry whose runs together are too large, before any of them is scored."""
+    """Raise `InputError` if an entry's prediction files, unpacked, total over `limits.MAX_BYTES`.
+
+    `extra_bytes` is the size of a run that is about to be added.
+    """
     size = extra_bytes
     for path in files:
         with naming_source(path.name), open_unpacked(path) as stream:
@@ -73,7 +82,11 @@ def check_entry_size(files: Sequence[Path], extra_bytes: int = 0) -> None:
 def run_faults(
     task: Task, run: SubmittedRun, result: Result, benchmarks: BenchmarkCache
 ) -> Iterator[str]:
-    """Yield each reason to refuse a scored run: an audit flag, or an unofficial training subset."""
+    """Yield each reason to refuse a scored run.
+
+    It may raise one of `REFUSED_FLAGS`, or declare a training subset that is not the official one
+    for its budget and seed.
+    """
     for flag in result.flags:
         if flag in REFUSED_FLAGS:
             yield f"it raises {flag}: {FLAGS[flag]}. {REFUSED_FLAGS[flag]}"
@@ -139,7 +152,10 @@ def _review_entry(folder: EntryFolder, benchmarks: BenchmarkCache) -> Review:
 def _unlisted_files(
     folder: EntryFolder, files: Collection[str], runs: Sequence[SubmittedRun]
 ) -> list[Problem]:
-    """A problem for each file that no run names, unless a killed `submit` left it."""
+    """Return a problem for each file that `submission.toml` does not list.
+
+    Files that an interrupted `rocsumm submit` left behind are tolerated.
+    """
     known = {METADATA_FILE, README, *(run.file for run in runs)}
     known |= journaled_files(folder.path, PREDICTIONS_NAME)
     advice = f"no run in {METADATA_FILE} names it; add one, or remove the file"
@@ -149,7 +165,8 @@ def _unlisted_files(
 def _score(path: Path, benchmark: Benchmark) -> Result:
     """Score a run's file, which must be JSON Lines with ids.
 
-    `evaluate` reads many other forms, but those depend on guesses or on the order of a copy.
+    `evaluate` reads many other formats, but it then has to guess at fields, or match rows by their
+    order, which may differ between copies of the data.
     """
     with naming_source(str(path)), open_unpacked(path) as stream:
         starts_as_json = TextFile(stream).head.lstrip().startswith("{")
@@ -161,7 +178,7 @@ def _score(path: Path, benchmark: Benchmark) -> Result:
 
 
 def _advice(error: InputError, path: Path) -> str:
-    """A reader's error on one line and without the path, with what the submitter should do."""
+    """Reword an error in reading `path` for the submitter: one line, no path, and what to do."""
     cause, *details = error.args
     message = f"{cause.removeprefix(f'{path}: ')}. {' '.join(details)}".rstrip(". ")
     return f"{message}. Write the file again with `rocsumm submit --force`"

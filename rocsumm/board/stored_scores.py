@@ -1,8 +1,8 @@
-"""Scores by the metrics that need a model, kept in the repository so that a board needs none.
+"""Neural metrics' scores, kept in `leaderboard/scores.jsonl` so that a board builds with no model.
 
 The file is read only from the installed package, never from beside the submissions, so a pull
-request's copy decides nothing. A row has one metric's scores for one seed of one system. Its
-`values` are whole thousandths, as (column, document), with the documents sorted by id.
+request cannot supply its own scores. A row has one metric's scores for one seed of one system. Its
+`values` are the scores times 1,000, rounded, as (column, document) with the documents sorted by id.
 """
 
 import hashlib
@@ -103,12 +103,12 @@ class StoredScores:
 
 
 def key_of(system: System, seed: Result, part: Benchmark) -> Key:
-    """Return the key of the row for one seed, and the one metric of `part`."""
+    """Return the key under which one seed's scores are stored, for the only metric of `part`."""
     [metric] = part.metrics
     summaries = dict(zip(seed.ids, seed.clipped, strict=True))
     examples = (part.split.examples[row] for row in _rows_by_id(part))
     texts = [[example.text, example.references, summaries[example.id]] for example in examples]
-    # The human rows have the same texts, and differ only in which pairs of people they score.
+    # The human baselines all have the same texts, so their keys need the baseline's name too.
     rule = system.folder if system.kind == "human" else ""
     digest = hashlib.sha256(json.dumps([rule, texts]).encode()).hexdigest()
     return Key(metric.signature, digest[:_DIGEST_LENGTH])

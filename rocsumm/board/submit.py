@@ -1,4 +1,7 @@
-"""Write scored predictions into an entry as one run, and keep all else that the entry holds."""
+"""Write predictions into a leaderboard entry's folder. This is the core of `rocsumm submit`.
+
+They become one run: a file of predictions for one split, training budget and seed.
+"""
 
 import datetime
 import gzip
@@ -51,14 +54,14 @@ class Submitted:
 
 
 def locate(root: Path, task: Task, name: str, *, replacing: bool) -> EntryFolder:
-    """Return the folder for the entry of this name. An existing entry needs `replacing`."""
+    """Return the folder of the entry with this name. Unless `replacing`, it must be a new entry."""
     slug = folder_name(name)
     if not FOLDER_NAME.fullmatch(slug) or ".." in name or name.startswith(("/", "\\")):
         raise InputError(f"the name {quote(name)} needs letters or digits, and is not a path")
     parent = task.entries(root)
     folder = EntryFolder(task, _in_any_case(parent, slug))
     if ascii_part(name) not in ("", slug):
-        # Entries that were stored before folders had a digest stay where they are.
+        # An older entry's folder may lack the hash that `folder_name` adds. Keep using that folder.
         earlier = EntryFolder(task, _in_any_case(parent, ascii_part(name)))
         if _has_name(earlier, name):
             folder = earlier
@@ -90,7 +93,7 @@ def stored_fields(folder: EntryFolder) -> dict[str, Any]:
 def new_run(
     split: str, seed: int = 0, budget: str = "", fingerprint: str = "", partial: bool = False
 ) -> SubmittedRun:
-    """Describe a run, under its usual file name. `submit` checks it with the rest of the entry."""
+    """Make a run's record, with its default file name. It is not validated until `submit`."""
     return SubmittedRun.model_construct(
         file=run_file_name(split, seed, budget, partial),
         split=split,
@@ -113,8 +116,8 @@ def submit(
 ) -> Submitted:
     """Write the result's predictions into the entry as `run`, or refuse and change nothing.
 
-    `details` are fields of `Submission` to set. `add` keeps the entry's other runs. `force` allows
-    replacing them all, or with `add` the one that has this run's split, budget and seed.
+    `details` are fields of `Submission` to set. `add` keeps the entry's other runs. `force` alone
+    replaces all its runs. With both, only a run of the same split, budget and seed is replaced.
     """
     run = run.model_copy(update={"documents": documents_fingerprint(folder.task, run.split)})
     lines = run_file_content(result.ids, result.raw)
@@ -130,9 +133,9 @@ def submit(
 
     make_plan = partial(_plan, folder, run, content, details, add=add, force=force)
     if not folder.path.parent.exists():
-        make_plan()  # the lock makes that folder, and a refusal should leave nothing behind
+        make_plan()  # fail before the lock creates that folder, so as to leave nothing behind
     index = Index(METADATA_FILE, PREDICTIONS_NAME, partial(_listed_files, folder.task))
-    # Beside the entry, the lock covers all the task's entries, whose names must differ.
+    # Lock the parent folder, so that two submits cannot give two entries the same name.
     with updating(folder.path, index, beside=True) as update:
         plan, submission = make_plan()
         other_files = [folder.path / kept.file for kept in plan.kept]
@@ -161,7 +164,7 @@ class _Plan:
     """The files of the runs that are replaced."""
 
     def metadata(self, file: str) -> str:
-        """The text of `submission.toml` while the new run is stored as `file`."""
+        """Return the new text of `submission.toml`, with `file` as the new run's file."""
         run = self.run.model_copy(update={"file": file})
         return edit_metadata(self.old_text, self.details, [kept.file for kept in self.kept], run)
 
@@ -175,7 +178,10 @@ def _plan(
     add: bool,
     force: bool,
 ) -> tuple[_Plan, Submission]:
-    """Work out the change from what is on disk now, and check the entry that it would give."""
+    """Plan a submit from the entry as it is on disk, without writing anything.
+
+    Return the plan and the metadata that it would give. Raise `InputError` if it is not allowed.
+    """
     text = _stored_text(folder)
     if not (add or force):
         _refuse_existing(folder)
@@ -208,7 +214,7 @@ def _plan(
 
 
 def _checked_submission(folder: EntryFolder, plan: _Plan) -> Submission:
-    """Parse the planned `submission.toml`, and refuse it if the check would."""
+    """Parse the planned `submission.toml`. Raise if `rocsumm submissions check` would refuse it."""
     metadata = plan.metadata(plan.run.file).encode("utf-8", "replace")
     submission, _, faults = parse_format(metadata, folder.task)
     if len(metadata) > MAX_TEXT_BYTES:
@@ -284,7 +290,7 @@ def _entry_name(folder: EntryFolder, name: str, stored_name: object) -> str:
     """Return the name to store for `--name`. Refuse a name that looks like another system's."""
     if isinstance(stored_name, str) and stored_name.strip():
         if name == stored_name or name.lower() == folder.path.name.lower():
-            return stored_name  # the folder's name finds the entry, and does not rename it
+            return stored_name  # giving the folder's name as --name does not rename the entry
         # A folder's name lacks some of a name's characters, so two names can lead to one folder.
         if skeleton(name) != skeleton(stored_name) and not name.isascii():
             raise InputError(
@@ -317,7 +323,7 @@ def _refusal(folder: EntryFolder, file: str, faults: Sequence[str]) -> str:
 
 
 def _run_warnings(run: SubmittedRun, lines: bytes, other_files: Sequence[Path]) -> Iterator[str]:
-    """Warn about a run that passes the check, but is probably a mistake."""
+    """Yield a warning if a run is on the valid split, or has the same predictions as another."""
     if run.split == "valid":
         yield (
             "This run is on valid, which has a board of its own. For the main board, predict on "
@@ -332,8 +338,11 @@ def _run_warnings(run: SubmittedRun, lines: bytes, other_files: Sequence[Path]) 
 def _entry_warnings(
     folder: EntryFolder, submission: Submission, kept: Sequence[SubmittedRun]
 ) -> Iterator[str]:
-    """Warn about outdated runs and unlisted files, which make the check refuse the entry."""
-    # These are no reason to refuse, or an entry's seeds could not be replaced one at a time.
+    """Yield a warning for each leftover that will make `submissions check` refuse the entry.
+
+    Those are runs that were made for documents which have since changed, and unlisted files.
+    """
+    # Only warn, so that an entry's outdated seeds can be replaced one at a time.
     for message in outdated_runs(kept, folder.task):
         yield f"The check still refuses the entry: {message}."
     listed = {METADATA_FILE, README, *(run.file for run in submission.runs)}

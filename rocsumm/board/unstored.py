@@ -1,4 +1,4 @@
-"""Say which of a board's usual scores are not stored, and how to compute them."""
+"""Tell the user which neural metrics' scores a board lacks, and how to compute them."""
 
 from dataclasses import dataclass
 
@@ -12,14 +12,14 @@ INSTALL_COMMAND = "pip install '.[metrics]'"
 
 @dataclass(frozen=True)
 class Unstored:
-    """Metrics that the same rows of a board have no scores for."""
+    """One or more metrics, and the rows of a board that have no scores for them."""
 
     metrics: list[str]
-    """Their names, as `--metric` takes them."""
+    """The metrics' names, as `--metric` takes them."""
     systems: str
-    """The rows that lack them, in words."""
+    """The rows that lack the scores, as a phrase for a message."""
     everywhere: bool
-    """Whether every row lacks them, so that the board has no column for them."""
+    """Whether every row lacks the scores, so that the board has no column for these metrics."""
 
     @property
     def names(self) -> str:
@@ -37,7 +37,7 @@ class Unstored:
 
 
 def unstored(board: Board) -> list[Unstored]:
-    """List what a board lacks, with one item for all the metrics that the same rows lack."""
+    """List the metrics of `board.expected` that some rows lack, grouped by which rows lack them."""
     metrics_by_rows: dict[tuple[str, ...], list[str]] = {}
     for metric in board.expected:
         scored = board.scores.having(headline_columns(metric)[0])

@@ -27,7 +27,7 @@ from rocsumm.tasks.own.read_options import ReadOptions
 from rocsumm.tasks.own.references import read_documents
 
 KEY_FILE = "key.json"
-"""The default name of a study's key."""
+"""The default name of a study's key, the file that says which system wrote which summary."""
 FORMAT = 1
 """The version of the JSON that `analyze --json` prints."""
 
@@ -111,7 +111,10 @@ def prepare(
 def _documents_to_summarize(
     file: str | None, task: Task, data: Mapping[str, Any]
 ) -> Sequence[Document]:
-    """Read the documents of `--documents`, or else of the first `--references`, or the split."""
+    """Read the documents for `--collect`, which people will write summaries of.
+
+    They come from `--documents`, or else the first `--references` file, or else the task's split.
+    """
     if not file and data["references"]:
         file = data["references"][0]
     if not file:

@@ -160,6 +160,6 @@ def _chosen_metrics(names: tuple[str, ...], task: Task | None) -> list[Metric]:
 
 
 def _entries_folder(option: Path | None, task: Task | None) -> Path | None:
-    """The folder that `--submissions` names, or the default one. None if that does not exist."""
+    """The folder that `--submissions` names, or else the default one if it exists, or else None."""
     folder = options.submissions_folder(option, task)
     return folder if option or folder.exists() else None

@@ -58,8 +58,8 @@ def command(
 
 
 def _read_summaries(system: System, benchmark: Benchmark) -> list[str]:
-    """Read a system's whole answers, one seed after another, and print any warnings about them."""
-    unclipped = replace(benchmark.protocol, clip_words=None)  # so that none is about the clip
+    """Return a system's summaries at full length, seed after seed, and print any warnings."""
+    unclipped = replace(benchmark.protocol, clip_words=None)  # so no warning is about a word limit
     summaries = []
     for predictions in system.read(benchmark):
         texts = list(predictions.texts.values())

@@ -1,7 +1,7 @@
 """Options that several commands share.
 
-Each name here is a decorator that adds one option or a group of them, as in `@options.task`, or a
-function that makes such a decorator.
+Most names here are decorators that add one option or a group of them, as in `@options.task`, or
+functions that make such decorators. `FILE`, `FOLDER`, `SOURCE` and `TASK` are types for options.
 """
 
 import os
@@ -184,7 +184,7 @@ def _metric_names(task: Task) -> list[str]:
 
 
 def metrics(help: str) -> Callable[[F], F]:
-    """`--metric`, with this help, and the options that say where a metric's model runs."""
+    """Make a decorator that adds `--metric`, and the options that say where its model runs."""
     complete = completing(_metric_names)
     named = click.option("--metric", "metrics", multiple=True, shell_complete=complete, help=help)
     server = _environment_option(
@@ -267,7 +267,7 @@ def _files(context: click.Context, parameter: click.Parameter, paths: tuple[str,
 
 
 def references(help: str) -> Callable[[F], F]:
-    """`--references`, with this help. It may be repeated."""
+    """Make the repeatable option `--references`, with this help text."""
     return click.option(
         "--references", type=SOURCE, metavar="FILE", multiple=True, callback=_files, help=help
     )

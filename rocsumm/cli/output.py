@@ -48,7 +48,7 @@ def warn(messages: Iterable[str], about: str = "") -> None:
 
 
 def warn_about(scores: "Scores", data_warnings: Sequence[str]) -> None:
-    """Print the data's warnings once, and then each system's other warnings and its flags."""
+    """Print the data's warnings once, and then each system's own warnings and `audit.FLAGS`."""
     warn(data_warnings)
     for system, result in scores.items():
         warn([text for text in result.warnings if text not in data_warnings], about=system.label)

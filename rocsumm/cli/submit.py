@@ -39,7 +39,10 @@ _DECLARATIONS: dict[str, tuple[str, _ParamType]] = {
     "compute": ("Compute: hardware, steps and hours", click.STRING),
     "command": ("The command that reproduces it", click.STRING),
 }
-"""The fields that an entry should declare. Each is an option, and a question on a terminal."""
+"""The fields that an entry should declare, each with its question and its type.
+
+Each is an option of `submit`, which asks the question on a terminal if a new entry lacks the field.
+"""
 _DECLARATION_OPTIONS = [
     click.option(f"--{field.replace('_', '-')}", type=kind, help=f"{question}.")
     for field, (question, kind) in _DECLARATIONS.items()
@@ -125,7 +128,10 @@ def command(file: str, add: bool, force: bool, as_json: bool, **params: Any) -> 
 
 
 def _missing_task_error(root: Path, name: str, folder: EntryFolder) -> click.UsageError:
-    """The error for `--add` with no `--task`, where the default task has no such entry."""
+    """Make the error for `--add` with no `--task`, when the default task has no entry of this name.
+
+    If another task has one, the message gives the options that would add a seed to it.
+    """
     for task in TASKS.values():
         other = locate(root, task, name, replacing=True)
         if not (other.path / METADATA_FILE).is_file():
@@ -151,7 +157,7 @@ def _was_given(parameter: str) -> bool:
 
 
 def _show_result(result: Result, folder: EntryFolder, as_json: bool) -> None:
-    """Print the run's scores, or on a participants' copy only that it was checked."""
+    """Print the run's scores, or only that it passed if the task's copy has no test references."""
     on_copy = folder.task.is_participants_copy
     if as_json:
         content = unscored_json(result) if on_copy else result.to_dict()
@@ -180,7 +186,7 @@ def _describe_run(
     fingerprint = params["fingerprint"] or ""
     if track == LOW_RESOURCE and track in task.tracks:
         budget = budget or _ask_required("--budget", click.STRING, file)
-        if not _was_given("seed"):  # it names the subset: never guess
+        if not _was_given("seed"):  # the seed picks the training subset, so do not assume 0
             seed = _ask_required("--seed", _COUNT, file)
         if not fingerprint:
             try:
@@ -228,13 +234,14 @@ def _parse_link(link: str) -> tuple[str, str]:
 
 
 def _can_ask(file: str) -> bool:
-    """Whether standard input is a terminal, and holds neither the predictions nor a command.
+    """Whether to ask the user questions: standard input is a terminal that is not otherwise in use.
 
-    Text that waits there before the first question is the rest of a paste, and is for the shell.
+    It is in use if `file` is `-`, or if text is waiting before the first question. That text is the
+    rest of some pasted commands, and is meant for the shell.
     """
     if file == "-" or sys.stdin is None or not sys.stdin.isatty():
         return False
-    remembered = click.get_current_context().meta  # later on, waiting text is an early answer
+    remembered = click.get_current_context().meta  # check once: later input is an early answer
     if _CAN_ASK not in remembered:
         remembered[_CAN_ASK] = not has_typed_ahead()
     return bool(remembered[_CAN_ASK])

@@ -104,7 +104,7 @@ def command(
     if cited and not cited_rows:
         warn([f"No paper's figures are known for these systems on {split}."])
 
-    # A breakdown or a plot shows one metric unless more are asked for: the one behind the ranks.
+    # Without --metric, --by and --plot show only the metric that the task's board ranks by.
     main_metric = benchmark.task.rank_by if benchmark.protocol.variants else scores.first.columns[0]
     metrics = benchmark.requested_columns or (main_metric,)
     caption = ""

@@ -20,7 +20,7 @@ def has_typed_ahead() -> bool:
     descriptor = sys.stdin.fileno()
     if _is_readable(descriptor):
         return True
-    # A last line with no line break shows only while the terminal does not wait for whole lines.
+    # A terminal holds back an unfinished line, so switch off its line buffering to look for one.
     mode = termios.tcgetattr(descriptor)
     try:
         tty.setcbreak(descriptor, termios.TCSANOW)

@@ -35,7 +35,7 @@ class ScoreColumn:
     metric: str
     """The results' column that it shows, such as `rouge1.f1`."""
     scores: Scores
-    """The results, on those documents that the column is about."""
+    """The results on this column's documents: all of them, or one quartile."""
     budget: str | None = None
     """Show only the systems and cited figures of this budget. None shows all."""
 
@@ -46,7 +46,11 @@ class ScoreColumn:
 
     @cached_property
     def best(self) -> list[System]:
-        """The competing systems whose printed score is the best. A lone system is not marked."""
+        """The systems to set in bold: those with the best score, to two decimals.
+
+        Only systems for which `System.competes` holds count. The list is empty if there are fewer
+        than two of them, or if neither a higher nor a lower score is better.
+        """
         added = self.scores.first.added.get(self.metric)
         higher_is_better = added.higher_is_better if added else True
         printed = {
@@ -61,7 +65,7 @@ class ScoreColumn:
 
 
 class _Part(NamedTuple):
-    """One budget or one quartile of a breakdown. It gets a column for each metric."""
+    """One training budget or one quartile of `table --by`. It gets a column for each metric."""
 
     heading: str
     scores: Scores
@@ -69,7 +73,7 @@ class _Part(NamedTuple):
 
 
 def by_metric(scores: Scores, metrics: Sequence[str]) -> list[ScoreColumn]:
-    """A column for each metric: by default the headline, ROUGE-1 F1 and the added metrics."""
+    """Make a column for each of `metrics`, or if it is empty for `Result.shown_columns`."""
     first = scores.first
     return [
         ScoreColumn(first.label(metric, short=True), metric, scores)
@@ -80,7 +84,7 @@ def by_metric(scores: Scores, metrics: Sequence[str]) -> list[ScoreColumn]:
 def broken_down(
     scores: Scores, metrics: Sequence[str], by: str, benchmark: Benchmark, cited: Sequence[Cited]
 ) -> tuple[list[ScoreColumn], str]:
-    """The columns for one of the `BREAKDOWNS`, and the table's caption."""
+    """Return the columns and the caption of `table --by`, where `by` is a key of `BREAKDOWNS`."""
     if by == "budget":
         parts = _budgets(scores, metrics, BudgetScale(benchmark), cited)
     else:
@@ -97,7 +101,7 @@ def broken_down(
 def _budgets(
     scores: Scores, metrics: Sequence[str], task: Task, cited: Sequence[Cited]
 ) -> list[_Part]:
-    """A part for each budget that a system or a cited figure has, smallest first."""
+    """Make a `_Part` for each training budget of the systems and cited rows, smallest first."""
     budgets = {system.budget for system in scores}
     if not any(budgets):
         raise InputError(

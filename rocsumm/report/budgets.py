@@ -1,4 +1,7 @@
-"""Budgets for a learning curve whose systems are not entries, as in `ours@100=runs/small`."""
+"""Read a system's budget (its amount of training data) from its name, as in `ours@100=PATH`.
+
+This puts systems that are not leaderboard entries on a learning curve.
+"""
 
 import re
 from collections import Counter
@@ -19,10 +22,10 @@ _LARGEST_COUNT = 999_999_999
 
 
 class BudgetScale(Task):
-    """A benchmark's task as a learning curve sees it: any count of documents is a budget.
+    """A wrapper of a benchmark's task that accepts any number of training documents as a budget.
 
-    An entry's budget is a subset of the task's training split. But users also train on data that
-    the task lacks, or score against `--references`, which have no training split at all.
+    The task itself accepts only budgets that fit in its training split. But users also train on
+    data that the task lacks, or score against `--references`, which have no training split at all.
     """
 
     def __init__(self, benchmark: Benchmark) -> None:
@@ -51,7 +54,10 @@ class BudgetScale(Task):
 
 
 def with_named_budgets(systems: Sequence[System], scale: BudgetScale) -> list[System]:
-    """Give each system called `NAME@BUDGET` that name and budget. One name makes one curve."""
+    """Return the systems, with each name of the form `NAME@BUDGET` split into a name and a budget.
+
+    Systems of one name form one learning curve, so it is an error if two also share a budget.
+    """
     named = [_with_budget(system, scale) for system in systems]
     points = Counter((system.name, system.budget, system.partial) for system in named)
     for (name, budget, _), times in points.items():

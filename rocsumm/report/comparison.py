@@ -28,7 +28,10 @@ from rocsumm.text.protocol import find_columns
 _SHOWN_CHARACTERS = 140  # of a summary in a table
 
 Verdict = Literal["better", "worse", "level", "higher", "lower"]
-"""`level` is no significant difference. The last two are for a metric that points neither way."""
+"""The outcome of testing system A against B. `level` means no significant difference.
+
+`higher` and `lower` are for a metric, such as length, in which neither is better.
+"""
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ def comparisons_of(
 def _columns_to_test(scores: Scores, metrics: Sequence[str]) -> list[str]:
     """Return the columns that `metrics` name.
 
-    The default is the headline columns, and each added column that every system has.
+    The default is the protocol's headline columns, and each non-ROUGE column that every system has.
     """
     first = scores.first
     if not metrics:
@@ -166,7 +169,7 @@ def _differing_most(a: Result, b: Result, metric: str, most: int) -> tuple[Diffe
     texts_a = dict(zip(a.ids, a.clipped, strict=True))
     texts_b = dict(zip(b.ids, b.clipped, strict=True))
     examples = []
-    # A document that either system has no score for is NaN, which sorts last and is over no bound.
+    # If either system has no score, the difference is NaN, which sorts last and fails the test.
     for row in np.argsort(-np.abs(differences), kind="stable")[:most]:
         if abs(differences[row]) > TIE:
             id = ids[row]
@@ -184,7 +187,10 @@ def _with_holm_correction(family: Sequence[Comparison]) -> list[Comparison]:
 
 
 def verdict(comparison: Comparison, result: Result) -> Verdict:
-    """How A stands to B by the test. `result` says which way the metric points."""
+    """Say whether system A is `better` or `worse` than system B, or `level` if p >= `ALPHA`.
+
+    `result` tells whether a higher score is better. If neither is, return `higher` or `lower`.
+    """
     if comparison.p >= ALPHA:
         return "level"
     is_higher = comparison.difference > 0
@@ -197,7 +203,8 @@ def verdict(comparison: Comparison, result: Result) -> Verdict:
 def enforce_not_worse(comparisons: Sequence[Comparison], scores: Scores) -> None:
     """Raise an error that lists each test in which the first system is significantly worse.
 
-    This is `--fail-if-worse`. Like the other gates, it also fails if a document went unrated.
+    This is `--fail-if-worse`. Like `--fail-under`, it also fails if a tested metric gave that
+    system no score on some document.
     """
     system, result = next(iter(scores.items()))
     tested = dict.fromkeys(comparison.metric for comparison in comparisons)

@@ -31,10 +31,10 @@ def draw_curves(
     *,
     styled_first: Iterable[System] = (),
 ) -> list[_Point]:
-    """Draw a curve for each system with budgets, best first, and a level line for each baseline.
+    """Draw each system's score against its training size, and a horizontal line for each baseline.
 
-    The systems in `styled_first` keep the styles that `curve_styles` gives them, so that they look
-    the same in another plot. Returns the points that were drawn, as `label_points` takes them.
+    The systems in `styled_first` get the first line styles, so that they match another plot that
+    uses `curve_styles` on them. Return the points that were drawn, as `label_points` takes them.
     """
     systems = sorted(scores, key=lambda system: -scores[system].score(metric))
     with_budgets = [system for system in systems if system.budget]
@@ -103,10 +103,10 @@ def _cited_curves(
 
 
 def _set_ticks(axes: Axes, budgets: Counter[Budget]) -> None:
-    """Put a tick at each budget whose label has room, starting with those that have most points."""
+    """Put a tick at each budget. Where labels would overlap, keep the budget with more points."""
     ticks: list[Budget] = []
     if budgets:
-        # A label takes a share of the axis. On a logarithmic axis, that is a ratio of sizes.
+        # The axis is logarithmic, so a label's width translates into a least ratio between ticks.
         share = _TICK_INCHES / (axes.figure.bbox.width / axes.figure.dpi)
         least_ratio = (max(budgets).size / min(budgets).size) ** share
         for budget in sorted(budgets, key=lambda budget: (-budgets[budget], budget.size)):

@@ -18,7 +18,11 @@ KINDS = {
     "wrapped": "Wrapped",
     "clipped": "Clipped",
 }
-"""Each kind of failure, with its label."""
+"""Each kind of failure, with its label.
+
+`unsupported` means not in the source. A `wrapped` summary came with other text, such as a preamble,
+that was removed. A `clipped` one was shortened by the protocol before scoring.
+"""
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,16 @@ class Findings:
     """The failures in one seed's summaries."""
 
     failed: Mapping[str, frozenset[int]]
-    """For each of `KINDS`, the places in the split of the summaries that have it."""
+    """For each of `KINDS`, the summaries that have that failure, as indices into the split."""
     unsupported: Sequence[Sequence[str]]
     """For each summary, its names and numbers that the source lacks."""
 
     @classmethod
     def of(cls, result: Result, benchmark: Benchmark) -> "Findings":
-        """Check each summary. Names and numbers are checked only if every document has a source."""
+        """Find which kinds of failure in `KINDS` each summary has.
+
+        Names and numbers that the source lacks are looked for only if every document has a source.
+        """
         lacking: Mapping[str, Sequence[Sequence[str]]] = {}
         if all(benchmark.sources):
             metric = FailureRates(result.protocol)
@@ -49,7 +56,7 @@ class Findings:
 
 
 def _kinds_in_text(result: Result, row: int) -> list[str]:
-    """The kinds of failure that one summary shows without its source."""
+    """List one summary's failures, among the `KINDS` that can be detected without its source."""
     ending = result.endings.get(result.ids[row])
     answer = result.predictions[row]
     tokens = result.protocol.tokenizer.tokens(result.clipped[row])
@@ -59,6 +66,6 @@ def _kinds_in_text(result: Result, row: int) -> list[str]:
         "empty": not tokens,
         "repeats": repeats_trigram(tokens),
         "wrapped": result.raw[row].strip() != answer.strip(),
-        "clipped": result.clipped[row].split() != answer.split(),  # the clip evens out spaces
+        "clipped": result.clipped[row].split() != answer.split(),  # ignore changes in spacing
     }
     return [kind for kind in has_kind if has_kind[kind]]

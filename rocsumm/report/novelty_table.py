@@ -8,7 +8,7 @@ from rocsumm.scoring.abstraction import Abstraction
 
 
 def novelty_table(systems: Mapping[str, Abstraction], title: str) -> Table:
-    """A row for each system, with its novel n-grams, its repeats and its unsupported facts."""
+    """Tabulate how often each system writes new n-grams, repeats itself or invents facts."""
     sizes = range(1, MAX_N + 1)
     headings = ["System", *(f"n={n}" for n in sizes), "Repeats", "Unsupported"]
     rows: list[list[Cell]] = []

@@ -1,4 +1,7 @@
-"""The table of `rocsumm table`: systems down, and metrics, budgets or quartiles across."""
+"""The table of `rocsumm table`.
+
+It has a row for each system, and a column for each metric, training budget or quartile.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,18 +20,19 @@ from rocsumm.stats.paired import ALPHA, holm, permutation_p
 
 
 class _Test(NamedTuple):
-    """The test of one cell's system against the rival, as `compare` would make it."""
+    """The test of one cell's system against the system of `--against`, as `compare` would do it."""
 
     difference: float
-    """The system's score minus the rival's."""
+    """The system's score minus that of the `--against` system."""
     p: float
     """The p-value of the paired permutation test."""
 
 
 def cited_for(systems: Sequence[System], rows: Sequence[Cited]) -> list[Cited]:
-    """The papers' rows for these systems, at every budget.
+    """Select the papers' rows that these systems reproduce, at every training budget.
 
-    A system is known by its entry's folder or by its name, either of which may be a recipe's.
+    A system reproduces a row if its name or its folder is the row's `system` or one of its
+    `stand_ins`. Every other row with that `system` is selected too.
     """
     names = {name for system in systems for name in (system.folder, system.name) if name}
     reproduced = {row.system for row in rows if names & {row.system, *row.stand_ins}}
@@ -48,17 +52,20 @@ class PaperTable:
     scores: Scores
     columns: Sequence[ScoreColumn]
     caption: str = ""
-    """What the columns are, if they are a breakdown and not just the metrics."""
+    """Text for the title that says what the columns of `--by` are. Empty without `--by`."""
     against: System | None = None
     """The rival: the system that every other one is tested against."""
     cited: Sequence[Cited] = ()
-    """Rows from papers, which go at the end."""
+    """Figures from papers. They become rows at the end of the table, or columns with `beside`."""
     data_warnings: Sequence[str] = ()
     """Warnings about the split, which are printed once and not for each system."""
     beside: bool = False
     """Whether the papers' figures go in columns beside their systems' scores, and not in rows."""
     lengths: Sequence[str] = ("words",)
-    """Which mean lengths of the unclipped summaries to show: `words`, and perhaps `sentences`."""
+    """The units of the columns of mean summary length: `words`, and perhaps `sentences`.
+
+    Length is measured before the protocol shortens a summary for scoring.
+    """
 
     def __post_init__(self) -> None:
         if self.against and self.against.kind == "human":
@@ -87,7 +94,7 @@ class PaperTable:
             builder.add("Signature", lambda system: scores[system].signature)
             builder.add("Warnings", lambda system: " ".join(self._warnings))
 
-        # One rule follows the competing systems, and another comes before the cited rows.
+        # Draw a horizontal line after the competing systems, and another before the cited rows.
         competing_rows = {name for system, name in names.items() if system.competes}
         return builder.table(
             title=f"{scores.first.title}. {self.caption}" if self.caption else scores.first.title,
@@ -130,9 +137,9 @@ class PaperTable:
 
     @cached_property
     def _tests(self) -> dict[tuple[ScoreColumn, System], _Test]:
-        """Test each cell against the rival, with Holm's correction over the cells of each metric.
+        """Test each cell against the system `against`, with Holm's correction within each metric.
 
-        The ROUGE of a human baseline is not tested, since its signature differs from a system's.
+        The ROUGE of a human baseline is not tested, since it is scored against fewer references.
         """
         rival = self.against
         if rival is None:
@@ -158,14 +165,17 @@ class PaperTable:
         return corrected
 
     def _row_names(self, flat: bool) -> dict[System, str]:
-        """Map each system to its row's name, competing systems first. Equal names share a row."""
+        """Map each system to its row's name. Systems with the same name share a row.
+
+        The order is the table's, with humans, oracles and the like (not `System.competes`) last.
+        """
         on_whole_corpus = {system.name for system in self.scores if not system.partial}
         names = {}
         for system in sorted(self.scores, key=lambda system: not system.competes):
             name = system.label
             if self._budgets_go_across:
                 name = system.name
-                # Subsets of a partial copy are other data than those of the whole corpus.
+                # It needs its own row, since a partial copy gives different training subsets.
                 if system.partial and name in on_whole_corpus:
                     name += " (partial)"
             if not (system.competes or flat):

@@ -1,4 +1,4 @@
-"""Write the file of `evaluate --per-example`: a result's rows, with fields for reading them."""
+"""Write the file of `evaluate --per-example`: each summary's scores, failures and texts."""
 
 import csv
 import io
@@ -35,7 +35,7 @@ def write_per_example(
             whose = {"system": system.label, "seed": seed} if several else {}
             for row in _rows(seed_result, benchmark, with_texts):
                 rows.append({**whose, **row, "format": FORMAT})
-    if any("ending" in row for row in rows):  # then every row has it, and in the same place
+    if any("ending" in row for row in rows):  # give every row the field, as its last column
         for row in rows:
             row["ending"] = row.pop("ending", "")
 
@@ -46,7 +46,10 @@ def write_per_example(
 
 
 def detailed_rows(result: Result, benchmark: Benchmark) -> list[dict[str, Any]]:
-    """The records of `Result.to_rows`, with the findings and the texts that the file has."""
+    """Return the rows of `Result.to_rows`, with the fields that `--per-example --with-texts` adds.
+
+    Those are the source, the references, the novelty, and findings such as unsupported names.
+    """
     benchmark = benchmark.only(result.ids)
     rows = []
     for number, seed_result in enumerate(result.seeds):

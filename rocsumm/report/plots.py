@@ -101,7 +101,7 @@ def legend_below(axes: Axes, columns: int = 2) -> None:
 
 
 def series(number: int) -> dict[str, Any]:
-    """The style of a plot's nth line. When colours repeat, they have other markers and dashes."""
+    """The style of a plot's nth line. Once the colours run out, markers and dashes change too."""
     repeat, color = divmod(number, len(SERIES))
     dashes = ("-", "--", ":")
     return {
@@ -112,9 +112,9 @@ def series(number: int) -> dict[str, Any]:
 
 
 def label_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
-    """Write each (name, x, y) at the nearest free place to its point. Call it after all drawing.
+    """Label each point (name, x, y) in the nearest free space. Call this after all other drawing.
 
-    A name keeps clear of the other points. One that ends up far from its own gets a line to it.
+    A label keeps clear of the other points. If it ends up far from its own, a line joins the two.
     """
     figure: Any = axes.figure
     figure.draw_without_rendering()
@@ -124,7 +124,7 @@ def label_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None
     occupied = [Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in places]
     lines = [line for line in axes.lines if line.get_linestyle() != "None"]
     curves = [line.get_transform().transform_path(line.get_path()) for line in lines]
-    characters = int(7 * figure.get_figwidth())  # of one line, so that two names fit side by side
+    characters = int(7 * figure.get_figwidth())  # per line, so that two names fit side by side
 
     def is_free(box: Bbox, other_places: Floats) -> bool:
         return (
@@ -193,10 +193,10 @@ def draw_overlap(
     as_novelty: bool = False,
     colors: Sequence[str] = SERIES,
 ) -> None:
-    """Plot the share of n-grams that are copied, by n, or with `as_novelty` those that are not.
+    """Plot the share of n-grams copied from the source against n, or with `as_novelty` the rest.
 
-    `systems` and `references` hold novelty percentages by n. `cited` holds the percentages of
-    copied n-grams that papers report for the largest n.
+    `systems` and `references` hold the percentages of novel n-grams, by n. `cited` holds the
+    percentages of copied n-grams that papers report for the largest n.
     """
 
     def draw(novelty: Novelty, **style: Any) -> None:

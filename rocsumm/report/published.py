@@ -36,28 +36,28 @@ class Cited:
     budget: str = ""
     """How much training data the system had, such as `1%`."""
     stand_ins: tuple[str, ...] = ()
-    """The recipes and entries that take the place of `system` on a CPU."""
+    """Other recipes and entries that are compared with this row: variants that train on a CPU."""
     differs: str = ""
-    """How the paper's measurement differs from ours. Our system's page says so."""
+    """A sentence on how the paper's measurement differs from ours, shown on our system's page."""
 
 
 @dataclass(frozen=True)
 class Departure:
-    """One way in which an entry is not its paper's system."""
+    """One way in which a leaderboard entry differs from the paper's system that it reproduces."""
 
     text: str
     favours: str = "unknown"
-    """Whose score it may raise: that of the `entry`, that of the `paper`, or `unknown`."""
+    """Whose score the difference may raise: `entry`, `paper`, or `unknown`."""
 
 
 def published(task: TaskArgument) -> tuple[Cited, ...]:
-    """A built-in task's cited rows. A user's own task has none, whatever it is called."""
+    """Return the papers' rows for a task. A user's own task has none, whatever it is called."""
     task = get_task(task)
     return () if task.folder else _published(task.name)
 
 
 def departures(task: Task, folder: str) -> list[Departure]:
-    """The departures from its paper of the entry with this folder name, on a built-in task."""
+    """List how the entry in `folder` differs from its paper's system. Empty on a user's task."""
     if task.folder:
         return []
     return [

@@ -42,7 +42,7 @@ def report(result: Result) -> Table:
 
 
 def _diagnostics(result: Result) -> list[str]:
-    """The lines under the table, on seeds, length, extraction, the clip, novelty and flags."""
+    """The lines under the table: spread over seeds, headline scores, length, warnings and so on."""
     lines = []
     if result.seed_count > 1:
         spreads = [f"{result.label(c)} {result.spread(c):.2f}" for c in result.shown_columns]
@@ -62,14 +62,17 @@ def _diagnostics(result: Result) -> list[str]:
 
 
 def _clip_notes(result: Result) -> list[str]:
-    """Return a line that counts the answers that the clip shortened, if any, over all seeds."""
+    """Return a line that counts the summaries that the protocol shortened before scoring.
+
+    The count is over all seeds. If it is zero, the list is empty.
+    """
     if result.protocol.reference_rule == "pairs":
-        return []  # a result of people keeps only one of the summaries behind each figure
+        return []  # a human baseline's result keeps only one summary of each document
     answers = [text for seed in result.seeds for text in seed.predictions]
     clipped = [text for seed in result.seeds for text in seed.clipped]
     shortened = 0
     for answer, kept in zip(answers, clipped, strict=True):
-        if answer != kept and answer.split() != kept.split():  # the clip also evens out spaces
+        if answer != kept and answer.split() != kept.split():  # ignore changes in spacing
             shortened += 1
     if not shortened:
         return []
@@ -81,7 +84,7 @@ def explain_tables(result: Result, variations: Sequence[Variation]) -> list[Tabl
     """The tables of `--explain`: one for ROUGE, and one for each other metric with variations."""
     by_columns: dict[tuple[str, ...], list[Variation]] = {}
     for variation in variations:
-        # Only a variation of ROUGE can lack its scores.
+        # A variation with no scores is always one of ROUGE, so it goes in ROUGE's table.
         columns = tuple(variation.scores or result.protocol.headline)
         by_columns.setdefault(columns, []).append(variation)
     return [_explain_table(result, group, columns) for columns, group in by_columns.items()]

@@ -1,4 +1,4 @@
-"""Tables with a row for each system, and the one that `evaluate` prints for several."""
+"""Build tables with a row for each system, such as those of `evaluate` and `baselines`."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
@@ -11,11 +11,11 @@ from rocsumm.scoring.system import System
 
 
 class TableBuilder:
-    """A builder makes a table with a row for each system. Each `add` call adds columns to it.
+    """Builds a table with a row for each system. Each `add` call adds columns to it.
 
-    `names` gives the systems to show, in order, with the text of their first cells. By default
-    those are all of `scores`, under their labels. `heading` is the first column's. With `merged`,
-    systems of one name share a row, as an entry's budgets do when each has its own column.
+    `names` maps the systems to show, in order, to their names in the first column, whose heading is
+    `heading`. The default is all of `scores`, under their labels. With `merged`, systems of one
+    name share a row, as an entry's training budgets do when each has its own column.
     """
 
     def __init__(
@@ -61,11 +61,11 @@ class TableBuilder:
         self.add(heading, lambda system: interval_cell(self.scores[system].interval(column)))
 
     def add_length(self, unit: str = "words") -> None:
-        """Add the mean length of each system's unclipped summaries, in `words` or `sentences`."""
+        """Add the summaries' mean length in `words` or `sentences`, before any cut for scoring."""
         self.add(unit.capitalize(), lambda system: self.scores[system].length[unit])
 
     def add_flags(self) -> None:
-        """Add the audit's flags."""
+        """Add a column with each system's flags: the signs of gaming the score in `audit.FLAGS`."""
         self.add("Flags", lambda system: ", ".join(self.scores[system].flags))
 
     def add_cited(
@@ -123,7 +123,7 @@ def overview(
 
 
 def baselines_table(scores: Scores, benchmark: Benchmark) -> Table:
-    """The table of built-in systems, with their paper's figures if the split is the paper's."""
+    """The table of built-in systems. On the whole test split, it adds their paper's figures."""
     is_whole_test_split = benchmark.split.name == "test" and not benchmark.split.warnings
     if not is_whole_test_split:
         return overview(scores)

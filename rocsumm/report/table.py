@@ -157,7 +157,7 @@ def _lines(table: Table, escape: _Escape, bold: str, style: str) -> list[str]:
 
 
 def _column_texts(cells: Sequence[Cell], escape: _Escape, bold: str) -> list[str]:
-    """The text of each cell of a column. What follows a score is padded, so that digits line up."""
+    """Format a column's cells, padding the spreads and daggers so that the scores line up."""
     endings = [_spread_and_mark(cell) for cell in cells]
     if escape is escaping.latex:
         endings = [ending.translate(_LATEX_SIGNS) for ending in endings]
@@ -195,7 +195,7 @@ def _cell_text(cell: Cell, escape: _Escape, absent: str = "-") -> str:
 
 
 def _alignments(table: Table) -> list[str]:
-    """Each column's side: left if it holds any text, and right if it holds only numbers."""
+    """Each column's alignment: left if it holds any text, and right if it holds only numbers."""
     return [
         "left" if any(isinstance(row[column], str) for row in table.rows) else "right"
         for column in range(len(table.columns))

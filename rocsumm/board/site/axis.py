@@ -1,4 +1,4 @@
-"""The axis on which a board draws each row's interval."""
+"""The scale on which a board's page draws each row's confidence interval."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,10 @@ class Axis:
 
     @classmethod
     def of(cls, board: Board) -> "Axis":
-        """Fit an axis to the ranked rows, since one control may lie far from them all."""
+        """Fit an axis to the ranked rows' intervals, since an unranked row may lie far from them.
+
+        If no row is ranked, fit it to all the rows that have a score.
+        """
         ranked = [entry for group in board.groups for entry in group.entries]
         intervals = [board.scores[entry].interval(board.metric) for entry in ranked or board.scored]
         lowest = min(low for low, _ in intervals)
@@ -23,6 +26,6 @@ class Axis:
         return cls(math.floor(lowest), math.floor(highest) + 1)
 
     def percent(self, score: float) -> float:
-        """Return how far along the axis a score is. One beyond an end is put at that end."""
+        """Return a score's position on the axis as a percentage, clamped to 0 to 100."""
         share = (score - self.low) / (self.high - self.low)
         return 100 * min(max(share, 0), 1)

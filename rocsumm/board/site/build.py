@@ -80,7 +80,10 @@ def _site_files(
     notices: Sequence[str],
     repository: str,
 ) -> Iterator[tuple[str, str]]:
-    """Each file's name and text, one at a time: together they are several times the data's size."""
+    """Yield the path and text of each file of the site.
+
+    They are made one at a time, since together they are several times the size of the data.
+    """
     boards = [board for section in sections for board in section.boards]
     for path in sorted((bundled("leaderboard") / "assets").iterdir()):
         yield f"assets/{path.name}", path.read_text("utf-8")
@@ -94,7 +97,7 @@ def _site_files(
 
 
 def _notes(sections: Sequence[Section]) -> list[str]:
-    """Tell the user how to get examples onto the site, and how to settle provisional ranks."""
+    """Return notes on why the site shows no examples, and on ranks that await a fluency check."""
     notes = []
     provisional = []
     for section in sections:

@@ -1,14 +1,15 @@
-"""The data of the example browser, which `leaderboard/assets/examples.js` loads piece by piece.
+"""The data of the example browser, the page on which a reader looks through systems' summaries.
 
-On a board each piece is a script that calls `rocsummPiece(name, content)`, since a page on file://
-may not use `fetch`. The report of `--html` has its pieces inside it. The pieces are:
+The data is cut into pieces, which `leaderboard/assets/examples.js` loads as it needs them. On the
+site each piece is a script that calls `rocsummPiece(name, content)`, since a page on file:// may
+not use `fetch`. The report of `--html` has its pieces inside it. The pieces are:
 
     index             the ids, a title for each document, the number of documents in a piece, and
                       the columns in which lower is better
     scores-SYSTEM     for each column, a score for each document
     documents-N       [source, references] for each document of piece N
     texts-SYSTEM-N    [parts, tail, marks] for each summary of piece N: see `_marked_summary`. The
-                      report adds [before, after], which extraction cut
+                      report adds [before, after]: see `_cut_ends`
     failures-SYSTEM   in the report only: for each kind of failure, the documents that have it
 """
 
@@ -29,13 +30,13 @@ from rocsumm.scoring.result import Result
 from rocsumm.tasks.documents import Example
 
 PIECE = 100
-"""How many documents one piece holds."""
+"""How many documents go into one of the chunks of text that the browser loads at a time."""
 EXCERPT_WORDS = 50
 """The most words that are shown of a source that is not ours to publish."""
 _EXCERPT_CHARACTERS = 400  # for a script that puts no spaces between its words
 _TITLE_CHARACTERS = 60
 _SCORE_DECIMALS = 6  # far more than the page shows, so that the page alone rounds
-# A token's mark is the sum of those of these that apply.
+# A token's highlighting is one digit, its mark, which is the sum of the bits below that apply.
 _IN_A_REFERENCE = 1
 _NOT_IN_SOURCE = 2
 _UNSUPPORTED = 4
@@ -50,7 +51,10 @@ class BrowsableSystem:
     name: str
     result: Result
     findings: Findings | None = None
-    """Its failures, which the report shows with the raw output. A board shows neither."""
+    """The failures in its summaries, for the `--html` report. None on the leaderboard's site.
+
+    If it is set, the browser also shows the model's raw output.
+    """
 
     @property
     def file(self) -> str:
@@ -70,18 +74,21 @@ class Browser:
     columns: Sequence[str]
     """The columns of its Metric menu."""
     rows: Sequence[int]
-    """The places in the split of the documents that it holds."""
+    """The documents to include, as indices into the split."""
     whole_texts: bool
     """Whether it may show whole sources. If not, it shows their openings."""
 
 
 def data_folder(board: Board) -> str:
-    """Return the site's folder for a board's pieces."""
+    """Return the site's folder for the data files of a board's example browser."""
     return f"data/{board.split.task}-{board.split.name}"
 
 
 def browsable_systems(board: Board) -> list[BrowsableSystem]:
-    """List the systems for the browser. People are left out, since it shows the references."""
+    """List each seed of each system on a board, for its example browser.
+
+    The human rows are left out: their summaries are the references, which the browser shows anyway.
+    """
     systems = []
     for entry in board.entries:
         if entry.kind == "human":
@@ -101,7 +108,7 @@ def browsable_systems(board: Board) -> list[BrowsableSystem]:
 
 
 def example_files(board: Board) -> Iterator[tuple[str, str]]:
-    """Yield the name and text of each of a board's pieces."""
+    """Yield the path and text of each script that holds data for a board's example browser."""
     browser = Browser(
         board.benchmark,
         browsable_systems(board),
@@ -115,7 +122,7 @@ def example_files(board: Board) -> Iterator[tuple[str, str]]:
 
 
 def pieces(browser: Browser) -> Iterator[tuple[str, object]]:
-    """Yield the name and content of each of a browser's pieces."""
+    """Yield the name and content of each piece of data that the module's docstring lists."""
     yield "index", _index(browser)
     for system in browser.systems:
         scores = {
@@ -150,7 +157,7 @@ def _index(browser: Browser) -> dict[str, object]:
 def _text_pieces(
     browser: Browser, rows: Sequence[int], number: int
 ) -> Iterator[tuple[str, object]]:
-    """The pieces with these rows' documents, and with each system's summaries of them."""
+    """Yield the data of these rows: `documents-N`, and `texts-SYSTEM-N` for each system."""
     rouge = browser.benchmark.rouge
     examples = [browser.benchmark.split.examples[row] for row in rows]
     documents = [[_shown_source(browser, example), example.references] for example in examples]
@@ -170,7 +177,7 @@ def _text_pieces(
 
 
 def _title(source: str) -> str:
-    start = source[:200]  # enough for a title, and an article is not split whole
+    start = source[:200]  # enough for a title, and saves splitting a whole article into words
     return shorten(" ".join(start.split()), _TITLE_CHARACTERS)
 
 
@@ -180,7 +187,7 @@ def _scores(result: Result, column: str, rows: Sequence[int]) -> list[float | No
 
 
 def _failed_places(findings: Findings, rows: Sequence[int]) -> dict[str, list[int]]:
-    """For each kind of failure, the places in `rows` of the summaries that have it."""
+    """For each kind of failure, the indices into `rows` of the summaries that have that failure."""
     return {
         kind: [place for place, row in enumerate(rows) if row in failed]
         for kind, failed in findings.failed.items()
@@ -197,10 +204,10 @@ def _shown_source(browser: Browser, example: Example) -> str:
 
 
 def _shown_summary(browser: Browser, result: Result, row: int) -> tuple[str, str]:
-    """A prediction's answer, and the part of it that was scored.
+    """Return one summary to show, as (the whole text, the part of it that was scored).
 
-    An extract, or a model's copy, may be all of its source. So where the sources are not ours to
-    publish, a summary is cut to half of its source's length.
+    A summary may copy all of its source. So if the sources may not be published, one that is over
+    half its source's length is cut to that length, and the cut text is returned as both.
     """
     answer = result.predictions[row]
     if not browser.whole_texts:
@@ -213,9 +220,10 @@ def _shown_summary(browser: Browser, result: Result, row: int) -> tuple[str, str
 
 
 def _cut_ends(raw: str, answer: str) -> tuple[str, str]:
-    """What extraction cut before the answer and after it.
+    """Return the parts of a model's raw output before and after its answer, such as a preamble.
 
-    If the answer is empty, or was decoded as from JSON, the whole output counts as before it.
+    If the answer is empty, or is not a substring (as when it was decoded from JSON), the whole
+    output counts as before it.
     """
     if not answer or answer not in raw:
         return raw.strip(), ""
@@ -225,7 +233,7 @@ def _cut_ends(raw: str, answer: str) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class _Vocabulary:
-    """The words that a document's summaries are marked against."""
+    """The words of one document's references and source, for highlighting its summaries."""
 
     reference_stems: set[str]
     source_tokens: set[str]
@@ -242,8 +250,10 @@ def _marked_summary(
 ) -> tuple[list[str], str, str]:
     """Prepare a summary for highlighting, as (parts, tail, marks).
 
-    `parts` is the scored text, cut so that every second part is a token. `tail` is what the clip
-    left out. `marks` has a digit for each token. `unsupported` lists names and numbers to mark.
+    `parts` is the scored text, split so that the items at odd indices are its tokens. `tail` is the
+    rest of the answer, which was cut off before scoring. `marks` has a digit for each token, made
+    of the bits `_IN_A_REFERENCE`, `_NOT_IN_SOURCE` and `_UNSUPPORTED`. The last is for tokens of
+    `unsupported`, the names and numbers that the source lacks.
     """
     tail = "" if scored == answer else " ".join(answer.split())[len(scored) :]
     tokenizer = rouge.protocol.tokenizer

@@ -1,7 +1,7 @@
-"""What a board's page says in short: who leads, and the rows that show how far to trust that.
+"""The summary on a board's page: each group's leader, and the scores to compare it with.
 
-A page says that one system is above, below or level with another only from a `PairwiseResult`,
-which is the test that the system's own page shows.
+The page calls one system above, below or level with another only on the basis of a
+`PairwiseResult`, so that it agrees with the tests on the system's own page.
 """
 
 from dataclasses import dataclass
@@ -25,15 +25,15 @@ _CONTEXT_TITLES = {
 
 @dataclass(frozen=True)
 class Leader:
-    """The leader of one group."""
+    """The best system of one ranked group, with the tests that show how clear its lead is."""
 
     group: Group
     entry: System | None
     """The best system that `Board.may_lead` allows, if there is one."""
     tests: list[PairwiseResult]
-    """Its tests against the next of its group and against the yardstick, where there are any."""
+    """Its tests against the next system of its group and `Highlights.yardstick`, where possible."""
     passed_over: int
-    """How many systems are listed before it, but are not known to be fluent."""
+    """How many systems of the group score higher, but were skipped as not known to be fluent."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class Highlights:
     people: System | None
     """The row `human_average`, if the board has it."""
     control: System | None
-    """The best control that would not be refused as an entry."""
+    """The best control (a built-in rule that games the score) that would pass as an entry."""
     yardstick: System | None
-    """What a leader is measured against: people, or else `lead_3`."""
+    """The row that each leader is compared with: `human_average`, or else `lead_3`, or None."""
     best: System | None
     """The leader with the highest score."""
     margin: float
@@ -67,7 +67,7 @@ class ContextGroup:
 
 
 def highlights(board: Board) -> Highlights:
-    """Sum up a board."""
+    """Collect a board's headline facts: each group's leader, and the scores to compare it with."""
     built_in = {entry.folder: entry for entry in board.scored if not entry.submission}
     yardstick = built_in.get(_PEOPLE) or built_in.get("lead_3")
     leaders = [_leader(board, group, yardstick) for group in board.groups]
@@ -118,7 +118,7 @@ def _best_control(board: Board) -> System | None:
 
 
 def _short_example(board: Board) -> int:
-    """The row of the first document that fits its card, or else of the shortest."""
+    """The index of the first document of at most `_EXAMPLE_WORDS` words, or of the shortest."""
     lengths = []
     for row, example in enumerate(board.split.examples):
         lengths.append(len(example.text.split()))

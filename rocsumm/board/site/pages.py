@@ -65,7 +65,7 @@ def html_pages(
 
 
 def _section_pages(section: Section, refused: Sequence[str]) -> Iterator[_Page]:
-    """One task's pages: its rankings, its plots, its example browsers, and each system's."""
+    """Yield one task's pages: its rankings, plots and example browsers, and one for each system."""
     left_out = [key for key in refused if key.startswith(f"{section.task.name}/")]
     # Cited n-gram overlaps belong to the novelty plot, and not to the table of scores.
     cited = [row for row in published(section.task) if "overlap.10" not in row.figures]
@@ -132,7 +132,7 @@ def _environment() -> Environment:
 
 
 def _task_option(task: Task) -> str:
-    """The `--task` of a command on a page. It never shows the path of a task's folder."""
+    """The `--task NAME` to show in a page's example commands. It never reveals a local path."""
     has_built_in_name = task.folder and task.name.lower() in TASKS
     argument = f"./{task.name}" if has_built_in_name else task.name
     return f"--task {shlex.quote(argument)}"
@@ -150,13 +150,16 @@ def _open_tracks(task: Task) -> list[str]:
 
 
 def _headline_board(boards: Sequence[Board]) -> Board:
-    """The board that a page's cards sum up: the test split with the most entries."""
+    """Choose the board for a page's summary: the one with the most submitted entries.
+
+    Excluded entries do not count. The valid split is chosen only if there is no other.
+    """
     test_boards = [board for board in boards if board.split.name != "valid"]
     return max(test_boards or boards, key=lambda board: len(board.best_submitted))
 
 
 def _raised_flags(boards: Sequence[Board]) -> set[str]:
-    """The flags that any row of these boards raises."""
+    """The names of the `FLAGS` (signs of gaming the score) that any row of these boards has."""
     flags: set[str] = set()
     for board in boards:
         for result in board.scores.values():
@@ -177,7 +180,7 @@ def _figure(value: float | None, digits: int = 2) -> str:
 
 
 def _examples_link(board: Board, a: System, b: System | None = None) -> str:
-    """A link to a system's summaries, or to those on which it is furthest ahead of another."""
+    """Link to system `a` in the example browser. With `b`, start where `a` is furthest ahead."""
     state = {"a": a.key}
     if b is not None:
         state |= {"b": b.key, "metric": board.metric, "sort": "gap"}

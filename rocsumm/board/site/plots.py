@@ -57,7 +57,7 @@ class Plot:
     narrow: Markup
     """The same plot for a phone, on which the wide one's text would be too small."""
     key: Sequence[str] = ()
-    """The names of the narrow plot's points, if it has room only to number them."""
+    """The names of the points, in order, if the narrow plot labels them only with numbers."""
 
 
 def board_plots(board: Board) -> Iterator[Plot]:

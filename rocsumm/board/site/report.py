@@ -1,4 +1,4 @@
-"""The report of `--html`: scores and tests above the board's example browser, in one file."""
+"""The report of `--html`: one page with scores, tests, and a browser of the summaries."""
 
 import base64
 import hashlib
@@ -27,7 +27,10 @@ from rocsumm.text import escaping
 MOST_WORST = 1000
 """How many of the worst documents a report holds. All of CNN/DailyMail would be tens of MB."""
 MOST_OF_A_KIND = 50
-"""It also holds this many of the worst with each kind of failure, for each system and seed."""
+"""For each kind of failure, system and seed, how many of its worst documents a report includes.
+
+They are included even if they are not among the `MOST_WORST`.
+"""
 
 
 def html_report(
@@ -72,7 +75,10 @@ def html_report(
 
 
 def _columns(result: Result, benchmark: Benchmark, comparisons: Sequence[Comparison]) -> list[str]:
-    """The columns to show. The first orders the documents, so it is one in which a way is worse."""
+    """List the columns to show. Any in which neither higher nor lower is better come last.
+
+    The report sorts the documents by the first column, worst first.
+    """
     tested = [comparison.metric for comparison in comparisons]
     columns = dict.fromkeys([*tested, *benchmark.requested_columns, *result.shown_columns])
     return sorted(columns, key=lambda column: higher_is_better(result, column) is None)
@@ -91,7 +97,10 @@ def _browsable_systems(scores: Scores, benchmark: Benchmark) -> list[BrowsableSy
 
 
 def _worst_first(results: Sequence[Result], column: str, by_gap: bool) -> list[int]:
-    """Every row, by how far the first result is behind another, or by any result's worst score."""
+    """Return every document's index, sorted by the worst score that any result has on it.
+
+    With `by_gap`, sort instead by how far the first result is behind the best of the others.
+    """
     merits = np.array([result.per_example(column) for result in results])  # (system, document)
     if higher_is_better(results[0], column) is False:
         merits = -merits
@@ -103,7 +112,10 @@ def _worst_first(results: Sequence[Result], column: str, by_gap: bool) -> list[i
 
 
 def _rows_to_show(worst_first: Sequence[int], systems: Sequence[BrowsableSystem]) -> list[int]:
-    """The worst rows, and the worst with each failure, so that no filter is empty by chance."""
+    """Choose the documents to include: the worst overall, and the worst with each kind of failure.
+
+    The latter ensure that the page's filter for a failure that occurs has something to show.
+    """
     rows = set(worst_first[:MOST_WORST])
     for findings in _findings(systems):
         for failed in findings.failed.values():
@@ -127,7 +139,7 @@ def _kinds_found(systems: Sequence[BrowsableSystem]) -> dict[str, str]:
 def _verdicts(
     comparisons: Sequence[Comparison], result: Result
 ) -> dict[tuple[str, str], dict[Verdict, list[str]]]:
-    """For each pair that was tested, the labels of the metrics that have each verdict."""
+    """Group the metrics by outcome for each tested pair: {(A, B): {verdict: metrics' labels}}."""
     verdicts: dict[tuple[str, str], dict[Verdict, list[str]]] = {}
     for comparison in comparisons:
         of_pair = verdicts.setdefault((comparison.a, comparison.b), {})

@@ -24,7 +24,7 @@ class Section:
     home: bool = False
     """Whether this task has the front page."""
     notice: str = ""
-    """What is missing of the absent splits, and how to get it."""
+    """A message for the site, which says what data the `absent` splits lack and how to get it."""
 
     def with_metrics(self, asked: Sequence[Metric]) -> "Section":
         """Apply `Board.with_metrics` to each board."""
@@ -66,7 +66,7 @@ def system_page(board: Board, entry: System) -> str:
 
 
 def anchor(board: Board, entry: System) -> str:
-    """Return the id of the part of a system's page that has this split and budget."""
+    """Return the HTML id of the section of a system's page that shows this split and budget."""
     parts = [board.split.name]
     if entry.budget:
         parts.append(entry.budget.replace("%", "pct"))
@@ -82,9 +82,9 @@ def system_link(board: Board, entry: System) -> str:
 
 
 def make_sections(entries: Scores, benchmarks: BenchmarkCache, *, fetch: bool) -> list[Section]:
-    """Make a section for each task, with a test split and every split that an entry is on.
+    """Make a section for each task, with a board for a test split and each split that has entries.
 
-    The entries must have been scored with `benchmarks`, because that cache records their splits.
+    `entries` must have been scored with `benchmarks`, because that cache records their splits.
     Data that no entry needs is downloaded only with `fetch`.
     """
     tried = [*benchmarks.loaded, *benchmarks.absent]
@@ -122,7 +122,10 @@ def require_data(sections: Sequence[Section], benchmarks: BenchmarkCache) -> Non
 
 
 def _absence_notice(task: Task, split: str, benchmarks: BenchmarkCache) -> str:
-    """Say what is missing of a split. Unlike its error this names no path, as a site shows it."""
+    """Say why a split's data could not be loaded, and what to do about it.
+
+    The text is published on the site, so unlike the original error it names no local path.
+    """
     fetch = f"`rocsumm data fetch --task {task.name}`"
     # `fetch` downloads nothing while any copy is on disk.
     advice = f"Put a whole copy in its place, or move it away and run {fetch}."

@@ -7,13 +7,13 @@ from rocsumm.text import escaping
 
 
 def load_templates() -> Environment:
-    """Make a Jinja environment in which users' text stays text."""
+    """Make a Jinja environment that escapes HTML and control characters in users' text."""
     return Environment(
         loader=FileSystemLoader(bundled("leaderboard") / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        # Marks that reorder a line would let a name rewrite the numbers beside it.
+        # Unicode's right-to-left overrides in a name could reverse the numbers beside it.
         finalize=lambda value: escaping.terminal(value) if type(value) is str else value,
     )
