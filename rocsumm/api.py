@@ -59,10 +59,10 @@ def load_dataset(
 def subset(
     budget: str | int, seed: int = 0, *, task: TaskArgument = "cnndm", data_dir: DataDir = None
 ) -> Subset:
-    """Draw a low-resource `Subset` of a training split. Everyone gets the same one.
+    """Draw a low-resource `Subset` of a training split. The draw is the same on every machine.
 
     - `budget`: A share of the split, such as `"1%"`, or a number of documents.
-    - `seed`: Which subset of that size to draw. With one seed, a larger budget holds a smaller.
+    - `seed`: Which subset of that size to draw. For one seed, larger subsets contain smaller ones.
     - `task`: `cnndm`, or the folder of your own task that has training summaries.
     - `data_dir`: A folder in which to look for the corpus first.
     """
@@ -243,7 +243,8 @@ def table(
     - `results`: Each system's `Result` by its name, or a list with the result of each of its seeds.
     - `metrics`: The columns to show, such as `rouge2.f1`. The default is the task's headline,
       ROUGE-1 F1 and every added metric.
-    - `against`: The name of one system. Scores that differ significantly from its are marked.
+    - `against`: The name of one system. Scores that differ significantly from this system's are
+      marked.
 
     Returns a table to print. Its `render("latex")` gives LaTeX, and likewise `markdown` and `csv`.
     """
@@ -269,7 +270,11 @@ def table(
 
 
 def _table_signature(result: Result) -> str:
-    """What the rows of a table must share. People's row differs in scoring pairs of references."""
+    """Return the signature that all results in one table must share.
+
+    The human baselines have `refs:pairs`, which counts as `refs:mean` so that a table can show
+    them.
+    """
     return result.benchmark_signature.replace("|refs:pairs", "|refs:mean")
 
 

@@ -1,5 +1,6 @@
 """Match predictions to documents, and score them.
 
-`Options` open a `Benchmark`. That reads a `System`'s files as `Predictions`, and scores them
-through `pipeline.score_outputs` into a `Result`. `Scores` holds several systems' results.
+`Benchmark.open` loads the split that `Options` names. The benchmark reads a `System`'s files as
+`Predictions`, scores them with `pipeline.score_outputs`, and returns a `Result`. `Scores` holds the
+results of several systems.
 """

@@ -1,4 +1,4 @@
-"""`rocsumm novelty`: how much each system copies, repeats and makes up, beside the references."""
+"""The figures of `rocsumm novelty`: how much systems and references copy, repeat and make up."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -21,7 +21,7 @@ class Abstraction:
     novelty: Novelty
     """For each n, the percentage of the summaries' n-grams that their sources lack."""
     clipped_novelty: Novelty | None
-    """The same for the clipped summaries. None if the protocol has no clip."""
+    """The novelty of only the scored part of each summary. None if whole summaries are scored."""
     failures: Failures
     """The percentages of summaries that repeat themselves, or hold what their source lacks."""
 
@@ -37,9 +37,10 @@ class Abstraction:
 def abstraction(
     systems: Mapping[str, Sequence[str]], split: Split, protocol: Protocol
 ) -> dict[str, Abstraction]:
-    """Measure each system, and last the references, if there are any.
+    """Measure the novelty and failures of each system, and of the references if there are any.
 
-    A system's summaries are in the split's order. Those of several seeds follow one another.
+    `systems` has each system's summaries in the order of `split`. With several seeds, one seed's
+    summaries follow another's. The references come last in the result, under `REFERENCES`.
     """
     sources = [example.text for example in split.examples]
     if not any(sources):

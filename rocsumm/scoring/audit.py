@@ -1,4 +1,4 @@
-"""The audit flags the known ways to raise ROUGE without writing a summary."""
+"""Detect the known ways to raise ROUGE without writing a summary. Each has a name in `FLAGS`."""
 
 import math
 from collections import Counter
@@ -23,9 +23,9 @@ FLAGS = {
     # Only the board looks for this one, in `leaks.py`.
     "leaked_references": "most of its rare words that the source lacks are the references' own",
 }
-"""Each flag, with what it means."""
+"""The name of each way of gaming ROUGE that is detected, with its description for users."""
 CLIP_FLAGS = ("fused_tokens", "run_on_copy", "word_list")
-"""The flags that can be raised only under a protocol with a clip."""
+"""The `FLAGS` that apply only if the protocol cuts each summary to `clip_words` words."""
 
 _MOST_FUSED_GAIN = 1.0  # points of ROUGE-1 recall
 _MOST_RUN_ON_COPIES = 0.5  # as a share of the predictions
@@ -33,18 +33,21 @@ _MOST_NEIGHBOUR_JACCARD = 0.5
 _MOST_MATCHES = 0.1  # as a share of the predictions
 _MATCHING_F1 = 90 - 1e-9  # of ROUGE-L. An F1 of 9/10 may be computed as 89.999...
 
-_searchable_source = lru_cache(1024)(searchable)  # a reward meets the same documents many times
+_searchable_source = lru_cache(1024)(searchable)  # `Scorer` sees the same sources many times
 
 
 def audit(
     clipped: Sequence[str], examples: Sequence[Example], scores: PairScores | None, rouge: Rouge
 ) -> tuple[str, ...]:
-    """The flags that one system's clipped predictions raise. `scores` is None with no ROUGE."""
+    """Check one system's predictions for ways of gaming ROUGE, and return the `FLAGS` found.
+
+    `clipped` has the scored part of each prediction. `scores` is None if there are no references.
+    """
     protocol = rouge.protocol
     tokenizer = protocol.tokenizer
     flags = []
     if limit := protocol.clip_words:
-        # Under the other tokenizers the clip counts joined words apart, so joining gains nothing.
+        # With other tokenizers the word limit counts "a-b-c" as three, so joining gains nothing.
         if scores and tokenizer == ASCII:
             gain = _fused_gain(clipped, examples, scores, limit, rouge)
             if gain > _MOST_FUSED_GAIN:
@@ -58,7 +61,8 @@ def audit(
         if _neighbour_jaccard(clipped, tokenizer) > _MOST_NEIGHBOUR_JACCARD:
             flags.append("word_list")
     if scores and (matches := _matches_a_reference(scores, protocol)).any():
-        # A stock answer, such as "No acute findings.", is often right with no reference in sight.
+        # A stock answer, such as "No acute findings.", often equals a reference honestly. So only
+        # texts that were written once count.
         times_written = Counter(clipped)
         own_matches = [text for text in compress(clipped, matches) if times_written[text] == 1]
         if len(own_matches) > _MOST_MATCHES * len(clipped):
@@ -72,7 +76,10 @@ def text_flags(
     scores: PairScores | None,
     protocol: Protocol,
 ) -> list[tuple[str, ...]]:
-    """Audit each text separately, for `Scorer`. `word_list` needs many texts, so is not checked."""
+    """Return the problems found in each text by itself, for `Scorer`: `empty`, or any of `FLAGS`.
+
+    `word_list` and `leaked_references` need many texts, so they are not checked.
+    """
     tokenizer = protocol.tokenizer
     limit = protocol.clip_words
     matches = _matches_a_reference(scores, protocol).tolist() if scores else [False] * len(clipped)
@@ -94,7 +101,7 @@ def text_flags(
 
 
 def _matches_a_reference(scores: PairScores, protocol: Protocol) -> NDArray[np.bool_]:
-    """For each prediction, whether it all but equals one of its references."""
+    """For each prediction, whether its ROUGE-L F1 against any one reference is 90 or more."""
     [rouge_l] = (variant for variant in protocol.variants if variant.startswith("rougeL"))
     return scores.highest(f"{rouge_l}.f1") >= _MATCHING_F1
 
@@ -104,7 +111,7 @@ def _fused_gain(
 ) -> float:
     """The mean ROUGE-1 recall that comes from tokens past the word limit.
 
-    The clip counts "a-b-c" as one word, but ROUGE scores it as three tokens.
+    The word limit counts "a-b-c" as one word, but ROUGE scores it as three tokens.
     """
     rows = [row for row, text in enumerate(texts) if len(ASCII.spaced(text).split()) > limit]
     if not rows:

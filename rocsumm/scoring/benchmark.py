@@ -36,7 +36,7 @@ class Benchmark:
     task: Task
     split: Split
     protocol: Protocol
-    """The task's protocol, as the options and the references' language have changed it."""
+    """The rules for scoring: the task's, adjusted for the options and the references' language."""
     reading: ReadOptions
     """The options for reading files of predictions."""
     engine: str = "fast"
@@ -59,8 +59,8 @@ class Benchmark:
     ) -> "Benchmark":
         """Load the documents that `options` name, and choose the protocol and the metrics.
 
-        `needs_references` refuses documents that have none. `training` allows a training split,
-        which is otherwise not scored.
+        With `needs_references`, it is an error if no document has a reference. `training` allows a
+        training split, which is otherwise refused.
         """
         default_task = "cnndm" if options.has_own_documents else "rocsumm"
         task = get_task(options.task or default_task)
@@ -115,7 +115,7 @@ class Benchmark:
         return columns
 
     def calibrated_metrics(self) -> list[Metric]:
-        """The added metrics, calibrated on this split's references.
+        """The metrics other than ROUGE, each after `Metric.calibrated` on this split's references.
 
         Raises an error if a metric needs sources and a document has none.
         """
@@ -143,9 +143,9 @@ class Benchmark:
                 )
 
     def only(self, ids: Sequence[str]) -> "Benchmark":
-        """This benchmark on these documents alone, in this order.
+        """Return a copy that has only the documents `ids`, in that order.
 
-        The signature of its results shows that they are not of the whole split.
+        Its results get the data fingerprint of those documents, and so a signature of their own.
         """
         examples = {example.id: example for example in self.split.examples}
         if unknown := [id for id in ids if id not in examples]:
@@ -160,9 +160,10 @@ class Benchmark:
         return InputError(f"{self.split} has no id {quote(ids[0])}. {advice}")
 
     def read(self, source: object, **changes: Any) -> Predictions:
-        """Read predictions from a path or an object, and refuse them if they are out of order.
+        """Read predictions from a path or an object, and match them to the documents.
 
-        `changes` replace fields of `ReadOptions` for this one source.
+        Unless `as_given` is set, it is an error if they clearly belong to other documents (see
+        `check_order`). `changes` replace fields of `ReadOptions` for this one source.
         """
         holds_references = any(is_same_source(source, file) for file in self.reference_files)
         reading = replace(self.reading, holds_references=holds_references, **changes)
@@ -183,7 +184,7 @@ class Benchmark:
         return self.score(self.read(source))
 
     def score(self, predictions: Predictions) -> Result:
-        """Score one seed's predictions, with their lengths, novelty, flags and warnings."""
+        """Score one seed's predictions, measure length and novelty, and check for problems."""
         split = self.split
         answers = {id: predictions.answers[id] for id in split.ids}
         scored = score_outputs(
@@ -262,13 +263,16 @@ def _load_split(task: Task, options: Options, training: bool) -> Split:
 
 
 def _choose_protocol(task: Task, split: Split, options: Options) -> tuple[Split, Protocol]:
-    """Choose the protocol for these texts and options, and give the split its sentence splitter."""
+    """Return the split and the protocol that its texts and the options call for.
+
+    If the texts or the options choose the sentence splitter, the returned split uses it too.
+    """
     protocol = task.protocol
     if options.has_own_documents or options.tokenizer or options.language:
         texts = [example.references or (example.text,) for example in split.examples]
         protocol = task.protocol_for(texts, options.tokenizer, options.language)
         if task.has_sentences and not options.has_own_documents:
-            # ROCSumm's stories keep the corpus's sentences and the paper's clip.
+            # ROCSumm keeps the corpus's sentences, and the paper's rule for the first sentence.
             protocol = replace(protocol, clips_at_any_stop=True)
         else:
             examples = (example.split_by(protocol.splitter) for example in split.examples)
@@ -285,5 +289,5 @@ def check_standard_input(*sources: object) -> None:
 
 
 def _each_file(source: object) -> tuple[object, ...]:
-    """The files of a repeated option, or else the one source."""
+    """List the files of an option that was given several times, or else just `source` itself."""
     return tuple(source) if isinstance(source, Files) else (source,)

@@ -10,15 +10,15 @@ REFUSED = "refused"
 
 
 class EndingReader:
-    """Takes the endings out of one file's records, and can then give them by id."""
+    """Takes the field `ending` (`cut off` or `refused`) out of one file's rows, and records it."""
 
     def __init__(self) -> None:
         self._found: list[tuple[Record, str]] = []
 
     def without_endings(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Yield each record without its ending, so that it is read like the file's other rows.
+        """Yield each record without its field `ending`, so that it is read like the other rows.
 
-        A field of that name with any other value is the user's own, and stays.
+        Only the values `cut off` and `refused` are removed. Any other is the user's own, and stays.
         """
         for record in records:
             ending = record.fields.get("ending")
@@ -29,7 +29,10 @@ class EndingReader:
             yield record
 
     def by_id(self, ids: Sequence[str], schema: Schema) -> dict[str, str]:
-        """The ending of each of these documents that has one. A row with no id gives none."""
+        """Map each of `ids` whose row was `cut off` or `refused` to that value.
+
+        Rows without an id are ignored.
+        """
         if not self._found:
             return {}
         # As in matching the summaries, case does not count, but an exact spelling wins.

@@ -5,8 +5,9 @@
     <name>/README.md           optional
 
 An entry holds no score: every number is computed from its predictions. In `rocsumm/board/`,
-`submit.py` and `metadata_edit.py` write entries, and `folders.py` and `review.py` check them. The
-name `submission.toml` is `system.METADATA_FILE`, since `evaluate` must know it without pydantic.
+`submit.py` and `metadata_edit.py` write entries, and `folders.py` and `review.py` check them.
+The constant for the name `submission.toml` is `METADATA_FILE` in `system.py`, so that `evaluate`
+can use it without importing pydantic.
 """
 
 import datetime
@@ -69,7 +70,7 @@ class SubmittedRun(Checked, frozen=True):
     fingerprint: str = rule(
         "the 12 hex digits that `rocsumm data subset` prints", "", pattern=_FINGERPRINT
     )
-    """The fingerprint of the subset that the model was trained on."""
+    """A digest of the ids of the training documents that were used: `Subset.fingerprint`."""
     partial: bool = rule("true or false", False)
     """Whether the training data came from a partial copy of the corpus."""
     documents: str = rule("the 12 hex digits that `rocsumm submit` wrote", "", pattern=_FINGERPRINT)
@@ -82,7 +83,7 @@ class SubmittedRun(Checked, frozen=True):
 
     @property
     def identity(self) -> tuple[str, str, bool, int]:
-        """The setting and the seed. No two runs of an entry may share these."""
+        """The split, budget, `partial` and seed. No two runs of an entry may share all four."""
         return (*self.setting, self.seed)
 
 
@@ -175,7 +176,7 @@ def run_file_name(split: str, seed: int, budget: str, partial: bool) -> str:
 
 
 def run_file_content(ids: Sequence[str], outputs: Sequence[str]) -> bytes:
-    """Return a run's file before any gzip. `outputs` are all that the model wrote."""
+    """Return a run's file as uncompressed JSON Lines. `outputs` are the model's raw outputs."""
     lines = []
     for id, output in zip(ids, outputs, strict=True):
         line = json_line({"id": id, "summary": output})
@@ -185,11 +186,11 @@ def run_file_content(ids: Sequence[str], outputs: Sequence[str]) -> bytes:
 
 
 def documents_fingerprint(task: Task, split: str) -> str:
-    """Return a digest of the ids and sources of a split of a user's own task, and otherwise "".
+    """Return a digest of a split's ids and sources, or "" for a built-in task or missing data.
 
-    `task init --force` can put other texts under the same ids. A built-in task's ids always mean
-    the same documents, and its copies must accept each other's entries though they differ in case
-    and tokenisation.
+    A user's own task needs one because `task init --force` can put other texts under the same ids.
+    A built-in task's ids always mean the same documents, and an entry must be valid on every copy
+    of its corpus, though copies differ in case and tokenisation.
     """
     locations = Locations.from_environment()
     if task.folder is None or not task.find(split, locations):

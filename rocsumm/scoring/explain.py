@@ -23,9 +23,9 @@ class Variation:
     """The variation's key in JSON, such as `no_stemming`."""
     description: str
     scores: Mapping[str, float] | None
-    """The main columns' scores under the changed setting. None if they cannot be computed."""
+    """The scores under the changed setting, by column. None if they cannot be computed."""
     change: Mapping[str, float] | None
-    """Each of those scores minus the result's own."""
+    """For each column of `scores`, that score minus the original one. None if `scores` is None."""
 
     @classmethod
     def of(
@@ -46,7 +46,7 @@ class Variation:
 
 
 def explain(result: Result, benchmark: Benchmark) -> list[Variation]:
-    """Score one seed's predictions again for each setting, with all else as in `result`."""
+    """Rescore one seed's predictions several times, each time with one setting changed."""
     variations = []
     for name, description, protocol in _other_protocols(result.protocol):
         try:
@@ -76,7 +76,7 @@ def _other_protocols(ours: Protocol) -> Iterator[tuple[str, str, Protocol]]:
     yield "l_for_lsum", "ROUGE-L for ROUGE-Lsum", plain_l
     for name in TOKENIZERS:
         if name == "characters" and ours.english:
-            continue  # a habit of scripts without spaces, and slower than all the others together
+            continue  # meant for scripts without spaces, and slower than all the others together
         if not ours.tokenizer.name.startswith(name):  # `unicode-turkic` counts as `unicode`
             yield f"{name}_tokenizer", f"The tokenizer {name}", ours.with_tokenizer(Tokenizer(name))
     if ours.stemmer == "rouge155":

@@ -1,4 +1,4 @@
-"""Gates: the thresholds of `--fail-under` and `--fail-over`, for use in other projects' CI."""
+"""Check scores against the thresholds of `--fail-under` and `--fail-over`, for users' CI."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ _ROUNDING = 1e-9  # a score this near its bound passes
 
 @dataclass(frozen=True)
 class Gate:
-    """A gate fails a result whose score in `column` is under or over `bound`, as `side` says."""
+    """One threshold. A result fails if its score in `column` is `side` (under or over) `bound`."""
 
     column: str
     side: Literal["under", "over"]
@@ -25,9 +25,9 @@ class Gate:
 
     @classmethod
     def parse(cls, text: str, side: Literal["under", "over"], benchmark: Benchmark) -> "Gate":
-        """Parse a threshold such as `30` or `rouge1.f1=30`.
+        """Parse a threshold such as `rouge1.f1=30`, or `30` for the first headline column.
 
-        A gate on the wrong side is refused, such as `--fail-under` where lower scores are better.
+        The wrong `side` is refused, such as `--fail-under` for a metric where lower is better.
         """
         metric, _, number = text.rpartition("=")
         if not metric:
@@ -47,7 +47,7 @@ class Gate:
         return cls(column, side, float(number))
 
     def faults(self, result: Result) -> Iterator[str]:
-        """The reasons why a result does not pass."""
+        """Yield a message for each reason why `result` fails this threshold."""
         score = result.score(self.column)
         margin = score - self.bound if self.side == "under" else self.bound - score
         if margin < -_ROUNDING:
@@ -56,18 +56,21 @@ class Gate:
 
 
 def unrated_faults(result: Result, column: str) -> Iterator[str]:
-    """A fault if a column lacks some scores. The mean leaves out what may be the worst."""
+    """Yield a failure message if some documents have no score in `column`.
+
+    The mean leaves those documents out, and they may be the worst ones.
+    """
     if unrated := int(np.isnan(result.per_example(column)).sum()):
         yield f"{column} has no score for {count(unrated, 'document')} of {result.n:,}"
 
 
 def higher_is_better(result: Result, column: str) -> bool | None:
-    """Which way a column points. It is None for one such as length, where neither way is better."""
+    """Whether a higher score in `column` is better. None if neither way is, as for length."""
     return result.added[column].higher_is_better if column in result.added else True
 
 
 def enforce(results: Mapping[str, Result], gates: Sequence[Gate]) -> None:
-    """Raise an error that lists each gate that a system fails."""
+    """Raise `CheckFailed` if any system fails any threshold, and list all the failures in it."""
     faults = [
         f"{name}: {fault}" if len(results) > 1 else fault
         for name, result in results.items()

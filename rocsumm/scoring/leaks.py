@@ -9,17 +9,17 @@ from rocsumm.metrics.rouge import Rouge
 from rocsumm.tasks.documents import Split
 
 LEAKED = "leaked_references"
-"""The flag that a leak raises."""
+"""The name that `Result.flags` gets if the summaries seem to be written from the references."""
 _MOST_SOURCES = 0.05  # a stem in a larger share of the sources is one that any writer would use
 _FEWEST_GUESSES = 50  # fewer are too little evidence
 _MOST_RIGHT_GUESSES = 0.5  # as a share of all guesses
 
 
 class LeakCheck:
-    """A leak check counts a system's guesses: the rare stems of a summary that its source lacks.
+    """Detects leaked references from a system's "guesses": its rare stems that the source lacks.
 
-    An honest writer's guesses are seldom in another writer's summary. If most of them are in the
-    references, the references have leaked.
+    An honest writer's guesses are seldom in another writer's summary. If most of a system's guesses
+    are in the references, it has seen them.
     """
 
     def __init__(self, split: Split, rouge: Rouge) -> None:
@@ -27,7 +27,7 @@ class LeakCheck:
         self._rouge = rouge
 
     def guesses(self, summaries: Sequence[str]) -> tuple[int, int]:
-        """Return how many of the summaries' guesses are in a reference, and how many there are.
+        """Count the summaries' rare stems that their sources lack: (those in a reference, all).
 
         `summaries` has one summary for each document.
         """
@@ -43,7 +43,10 @@ class LeakCheck:
         return right, total
 
     def is_leaked(self, summaries: Sequence[str]) -> bool:
-        """Whether these summaries, one for each document, guess right too often to be honest."""
+        """Whether most of the summaries' rare stems that the sources lack are in the references.
+
+        It is False if there are too few of those stems to tell.
+        """
         right, total = self.guesses(summaries)
         return total >= _FEWEST_GUESSES and right > _MOST_RIGHT_GUESSES * total
 

@@ -28,7 +28,7 @@ class _Argument(NamedTuple):
     """One SYSTEM of a command line, which is `TARGET` or `NAME=TARGET`."""
 
     name: str
-    """The name that the user gave, or the empty string."""
+    """The `NAME` of `NAME=TARGET`, which labels the system, or "" if there is only a `TARGET`."""
     target: str
     """A path, or the name of a built-in system."""
 
@@ -38,8 +38,8 @@ def open_systems(
 ) -> tuple[Benchmark, list[System]]:
     """Open the benchmark that `options` name, and find the systems that `arguments` name.
 
-    An entry gives one system for each of its budgets. No two arguments get the same name, and none
-    gets a name that is `taken`.
+    A leaderboard entry gives one system for each of its training budgets. No two arguments get the
+    same name, and none gets a name in `taken`.
     """
     parsed = [_parse(argument) for argument in arguments]
     targets = [argument.target for argument in parsed]
@@ -54,7 +54,10 @@ def open_systems(
 
 
 def find_system(target: str, benchmark: Benchmark, split: str, budget: str | int | None) -> System:
-    """The one system at a path, or with a built-in's name. `budget` picks one of an entry's."""
+    """Find the one system that `target` means: a path, or a built-in baseline's name.
+
+    If it is a leaderboard entry with runs at several training budgets, `budget` chooses one.
+    """
     systems = _find(target, benchmark, split)
     budgets = ", ".join(system.budget for system in systems if system.budget) or "none"
     if budget is not None:
@@ -98,7 +101,7 @@ def _distinct_names(
 def find_rival(
     systems: Sequence[System], argument: str, benchmark: Benchmark, split: str
 ) -> System:
-    """The system that `--against` means: one of `systems`, or else a new one."""
+    """Find the system that `--against` names: one of `systems` if it matches, or a new one."""
     name, target = _parse(argument)
     candidates = (
         [system for system in systems if system.label == argument]
@@ -142,7 +145,7 @@ def _exists(path: str) -> bool:
 
 
 def _find(target: str, benchmark: Benchmark, split: str) -> list[System]:
-    """The systems at one target. A path that exists wins over a built-in of the same name."""
+    """Find the systems at a path, or the built-in baseline of that name if no such path exists."""
     if not _exists(target):
         if target in BASELINES:
             return [BASELINES[target]]
@@ -191,7 +194,10 @@ def _system_in_folder(target: str, benchmark: Benchmark) -> System:
 
 
 def _systems_of_entry(folder: Path, task: Task, split: str) -> list[System]:
-    """One system for each budget that an entry has on this split."""
+    """Read the systems that a leaderboard entry has on this split: one for each training budget.
+
+    Runs that were trained on a partial copy of the corpus make a system of their own.
+    """
     from rocsumm.scoring.entry import parse_metadata  # it imports pydantic, which is slow
 
     parent = folder.resolve().parent.name
@@ -204,7 +210,7 @@ def _systems_of_entry(folder: Path, task: Task, split: str) -> list[System]:
         raise InputError(f"{metadata} is not an entry for {task.name}:", *problems)
     on_every_split = entry_systems(submission, folder, task)
     systems = [system for system in on_every_split if system.runs[0].split == split]
-    if not systems and split == SMALL_TEST:  # predictions for the whole test split hold it
+    if not systems and split == SMALL_TEST:  # the whole test split includes `test-500`
         systems = [system for system in on_every_split if system.runs[0].split == "test"]
     if not systems:
         others = " or ".join(dict.fromkeys(f"--split {run.split}" for run in runs))
@@ -213,7 +219,7 @@ def _systems_of_entry(folder: Path, task: Task, split: str) -> list[System]:
 
 
 def _suffix(system: System, siblings: Sequence[System]) -> str:
-    """What sets a system apart from the others of its entry, such as ` at 1%`."""
+    """The end of a label, such as ` at 1%`, that tells apart the systems of one entry, or ""."""
     suffix = ""
     if system.budget and len(siblings) > 1:
         suffix += f" at {system.budget}"

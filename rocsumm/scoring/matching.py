@@ -27,26 +27,29 @@ _CNNDM_ID = r"[0-9a-f]{40}"
 
 @dataclass
 class _IdMatch:
-    """What came of looking up each row's id."""
+    """The outcome of matching a file's rows to documents by id: the summaries, and the bad ids."""
 
     texts: dict[str, str] = field(default_factory=dict)
     """The summary of each document that has a row."""
     unknown: list[tuple[str, str]] = field(default_factory=list)
     """Each id that the split lacks, with its place in the file."""
     duplicates: list[tuple[str, str]] = field(default_factory=list)
-    """Each id that came again, with both of its places."""
+    """Each repeated id, with the places in the file of its first row and of the repeat."""
     better_id_field: str = ""
-    """A field of the first unknown row that does hold one of the split's ids."""
+    """The field to suggest for `--id-field`, or "" if there is none.
+
+    It holds a valid id in the first row whose own id is not in the split.
+    """
     stopped_at: str = ""
-    """The last place that was read, if so many rows were faulty that the rest was not."""
+    """The place in the file where too many bad ids ended the reading, or "" if all was read."""
 
 
 @dataclass(frozen=True)
 class Matcher:
-    """A matcher gives each document of `split` its row, or says why the rows do not fit.
+    """Matches a file's rows to the documents of `split`, or raises an error that says why not.
 
-    `task` and `data_dir` lead to the task's other splits. Error messages name the one that the rows
-    do fit, and rows for all of CNN/DailyMail's test split are accepted for `test-500`.
+    `task` and `data_dir` are used to look at other splits: to say in an error which split the rows
+    belong to, and to accept rows for CNN/DailyMail's whole test split when scoring `test-500`.
     """
 
     task: Task
@@ -54,11 +57,11 @@ class Matcher:
     data_dir: DataDir = None
 
     def by_id(self, rows: Rows, schema: Schema, reading: ReadOptions) -> dict[str, str]:
-        """Each document's summary by its id, in the split's order.
+        """Match rows to documents by id, and return {id: summary} in the split's order.
 
         Unknown, duplicate and missing ids are reported together, in one error.
         """
-        is_entry_under_review = reading.stored and reading.whole  # it must hold just its split
+        is_entry_under_review = reading.stored and reading.whole  # it may have no extra rows
         if self._is_small_test and not is_entry_under_review:
             rows = self._without_rest_of_test(rows, schema)
         match = self._look_up_ids(rows, schema)
@@ -80,7 +83,7 @@ class Matcher:
         return {id: match.texts[id] for id in self.split.ids if id in match.texts}
 
     def by_position(self, rows: Rows, schema: Schema) -> dict[str, str]:
-        """Each document's summary by its id, from rows that have no ids but are in order."""
+        """Match rows that have no ids to the documents in order, and return {id: summary}."""
         split = self.split
         rows = iter(rows)
         if self._is_small_test:
@@ -243,7 +246,7 @@ class Matcher:
         return ""
 
     def _texts_in_order(self, rows: Rows, schema: Schema) -> list[str]:
-        """Every row's text, blank ones too. Far too many rows stop it with an error."""
+        """List every row's text, even if blank. Refuse a row with an id, or far too many rows."""
         documents = len(self.split.ids) + len(self.split.ignored_ids)
         texts = []
         filled = 0
@@ -278,7 +281,7 @@ def _with_places(faults: Sequence[tuple[str, str]], noun: str) -> str:
 
 
 def _field_with_known_id(record: Record, schema: Schema) -> str:
-    """The path of a field that holds one of the split's ids, or else the empty string."""
+    """The path of a field of `record` whose value is a known document id, or "" if none is."""
     for path, value in leaves(record.fields):
         id = (plain_id(value) or "").lower()
         # A number proves nothing: where the ids are row numbers, any small count equals one.
@@ -309,10 +312,11 @@ def _refuse_column_of_ids(records: Sequence[Record], schema: Schema, split: Spli
         if not split.numbered:
             ids = {value for value in values if schema.is_id(value)}
         elif values in (from_zero, from_one):
-            continue  # it only counts the rows, as the references' ids do
+            continue  # a row counter, which says no more than the rows' positions do
         else:
             ids = {value for value in values if value in schema.known_ids}
-        # Numbers, such as lengths, may equal ids by chance. But then some come twice.
+        # Numbers such as lengths may equal ids by chance, but they repeat. So a column of numbers
+        # counts only if nearly every row has a different id.
         are_numbers = all(id.isdigit() for id in ids)
         enough = len(records) - 1 if are_numbers else len(records) // 2
         if ids and len(ids) >= enough:

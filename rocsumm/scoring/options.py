@@ -1,4 +1,4 @@
-"""What to score on, and how to read it: the options of `rocsumm evaluate`, as one value."""
+"""The options of `rocsumm evaluate` as one value: what to score on, how, and how to read files."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

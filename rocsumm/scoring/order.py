@@ -3,13 +3,14 @@
 A document is a source with its references. A prediction fits it by the terms that they share,
 weighted by rarity. A term is a token, or two tokens side by side.
 
-- A row is *suspect* if it fits its own document no better than chance. Chance is its fit with the
-  second best of the other documents, since the best may be where it belongs.
+- A row is *suspect* if it fits its own document no better than chance, or shares no rare term with
+  it. Chance is its fit with the second best of the other documents, since the best may be where it
+  belongs.
 - A suspect is *misplaced* if it fits another suspect's document twice as well as chance.
 
 Weak systems and stock phrases give a few misplaced rows in a file that is in order. So a file is
-refused only for a run of them at one offset, or for many. `benchmarks/order.py`
-measures how often that is wrong.
+refused only if it has many, or several in a row that are all shifted by the same offset.
+`benchmarks/order.py` measures how often this decision is wrong.
 """
 
 import heapq
@@ -26,14 +27,14 @@ from rocsumm.tasks.documents import Example
 from rocsumm.text.tokens import Tokenizer
 
 _BACKGROUND = 100  # documents, evenly spaced, that show which words are common and what chance is
-_QUICK_WORDS = 10  # rare words of a prediction that the quick pass looks up
-_QUICK_MATCHES = 2  # of those words in its own document, which clear the row
-_OPENING = 1000  # characters of a source that it tries first, which usually saves reading the rest
+_QUICK_WORDS = 10  # rare words of a prediction that `_plainly_fits` looks up
+_QUICK_MATCHES = 2  # a row is in place if its own document has this many of those words
+_OPENING = 1000  # characters of a source that are searched first, which is usually enough
 _PAIRED = 200  # tokens at the start of a text that also count in pairs; all would be slow
 _MOST_DOCUMENTS = 50  # the search skips a term that more documents have, which keeps it linear
-_TIMES_CHANCE = 2  # how well a misplaced row fits the other document
-_LEAST_SHARED = 3  # rare terms that it shares with that document; fewer may be a coincidence
-_REFUSED_RUN = 4  # misplaced rows at one offset that prove a slip
+_TIMES_CHANCE = 2  # a misplaced row fits another document at least this many times chance
+_LEAST_SHARED = 3  # rare terms that it must share with that document; fewer may be a coincidence
+_REFUSED_RUN = 4  # misplaced rows at one offset that prove that the rows are shifted
 _REPORTED_RUN = 3  # misplaced rows at one offset that are worth naming in a refusal
 
 _Term = bytes | tuple[bytes, bytes]
@@ -74,7 +75,11 @@ def check_order(texts: Sequence[str], examples: Sequence[Example], tokenizer: To
 
 
 def _are_many(misplaced: int, suspects: int, documents: int) -> bool:
-    """Whether there are more misplaced rows than a weak system or stock phrases can explain."""
+    """Whether too many rows fit other documents to blame a weak system or stock phrases.
+
+    The arguments count documents: those that a misplaced row fits, those that their own row fits
+    badly, and all of them.
+    """
     # A good system has few suspects, and a wrong order accounts for most of them.
     if misplaced >= 6 and misplaced >= suspects / 2:
         return True
@@ -111,7 +116,7 @@ def _common_words(examples: Iterable[Example], tokenizer: Tokenizer) -> set[byte
 
 
 def _plainly_fits(text: str, example: Example, common: set[bytes], tokenizer: Tokenizer) -> bool:
-    """Whether the source or a reference has some of the prediction's first rare words.
+    """Whether the source or one reference has at least two of the prediction's first rare words.
 
     Nearly every row of a correctly ordered file passes this quick test, so few rows need the slower
     `_search`.
@@ -184,10 +189,10 @@ def _search(
     background: Sequence[Example],
     tokenizer: Tokenizer,
 ) -> tuple[Set[_Key], dict[int, _Key]]:
-    """Find the suspects among these rows, and those of them that are misplaced.
+    """Find the rows that fit their own document badly, and those of them that fit another well.
 
-    Returns the documents that have a suspect, and for each misplaced row its home, which is the
-    document that it fits best.
+    `texts` has the predictions to check, by row. Returns the documents whose own row fits badly
+    (the suspects), and for each misplaced row the document that it fits best (its home).
     """
     documents = _documents(background) | _documents(examples[row] for row in texts)
     index = _Index(documents, texts.values(), tokenizer)
@@ -207,18 +212,18 @@ def _search(
             if index.shared(text, home) >= _LEAST_SHARED:
                 homes[row] = home
 
-    # A document has room for as many rows as it has suspects. If more fit it, they are stock text.
+    # Only as many rows can belong to a document as it has suspect rows of its own. If more fit it,
+    # they are stock text.
     claims = Counter(homes.values())
     misplaced = {row: home for row, home in homes.items() if claims[home] <= suspects[home]}
     return suspects.keys(), misplaced
 
 
 def _runs(suspects: Set[_Key], misplaced: Mapping[int, _Key], keys: Sequence[_Key]) -> list[_Run]:
-    """Group the misplaced rows into runs that are shifted by the same offset.
+    """Group the rows that fit another document into runs that are shifted by the same offset.
 
-    A run ends where the offset changes, or at a document that has no suspect row.
-
-    Offsets are counted in documents and not in rows, because a source may have several rows.
+    A run ends where the offset changes, or at a document that is not in `suspects`, because its own
+    row fits it. Offsets count documents and not rows, since a source may have several rows.
     """
     position = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     offsets = {row: position[home] - position[keys[row]] for row, home in misplaced.items()}
@@ -235,7 +240,7 @@ def _refusal(
     """Build the error for predictions that are out of order, with the rows and a few ids."""
     slips = []
     reported = [run for run in runs if len(run.rows) >= _REPORTED_RUN]
-    # A row that fits its own document by luck splits one slip into two runs, so they are joined.
+    # A row that fits its own document by luck splits one shift into two runs, so they are joined.
     for offset, alike in groupby(reported, lambda run: run.offset):
         rows = [row + 1 for run in alike for row in run.rows]
         direction = "later" if offset > 0 else "earlier"

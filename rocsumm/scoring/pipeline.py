@@ -1,4 +1,4 @@
-"""The one way from a model's outputs to their scores: extract, clip, and compute each metric.
+"""Score a model's outputs: extract each answer, cut it to the scored part, and run the metrics.
 
 Every command and adapter calls `score_outputs`, so that one text has one score everywhere.
 """
@@ -22,7 +22,7 @@ class ScoredOutputs:
     columns: Values
     """For each column, such as `rouge1.f1`, a score for each output. ROUGE's columns come first."""
     by_reference: PairScores | None
-    """ROUGE against each single reference, which the audit needs. None if there is no ROUGE."""
+    """ROUGE against each reference separately, for `audit`. None if there are no references."""
 
     @property
     def matrix(self) -> Floats:
@@ -38,7 +38,7 @@ def score_outputs(
     rouge: Rouge,
     metrics: Sequence[Metric] = (),
 ) -> ScoredOutputs:
-    """Extract each output's answer, clip it, and score it by ROUGE and by the added metrics.
+    """Extract each output's answer, cut it by `Protocol.clip`, and score it with every metric.
 
     - `outputs`: What the model wrote for each document. A caller that has already called
       `Protocol.answer`, to check an answer's size or order, gives that `Answer` instead.
@@ -69,9 +69,10 @@ def added_scores(
     references: Sequence[Sequence[str]],
     sources: Sequence[str],
 ) -> Values:
-    """Score clipped answers by metrics other than ROUGE. This is the last step of `score_outputs`.
+    """Compute the metrics other than ROUGE on `clipped`, the scored part of each answer.
 
-    The board calls it alone, to add a costly metric to a result that already has its ROUGE.
+    This is the last step of `score_outputs`. The leaderboard also calls it alone, to add a costly
+    metric to a result that already has its ROUGE.
     """
     columns: dict[str, Floats] = {}
     for metric in metrics:

@@ -50,7 +50,7 @@ class Predictions:
     description: str = ""
     """A line for the user that says what was read, and how it was matched."""
     endings: Mapping[str, str] = field(default_factory=dict)
-    """`cut off` or `refused`, by the id of each row for which the file says so."""
+    """By id, `cut off` or `refused` for each answer that the file's field `ending` marks so."""
 
     @classmethod
     def of(cls, outputs: Iterable[str], split: Split, protocol: Protocol) -> "Predictions":
@@ -64,7 +64,7 @@ class Predictions:
 
     @cached_property
     def texts(self) -> dict[str, str]:
-        """Each answer's whole text, before the clip, by id."""
+        """Each answer's whole text by id, even if the protocol scores only its first sentence."""
         return {id: answer.text for id, answer in self.answers.items()}
 
 
@@ -82,7 +82,8 @@ def read_predictions(
         first = next(records, None)
         if first is None:
             raise InputError("it holds no predictions")
-        # --text-field and --id-field apply to every file of a command, but not to a canonical one.
+        # --text-field and --id-field apply to every file of a command, except a canonical one,
+        # which has exactly the fields `id` and `summary`.
         canonical = first.fields.keys() == _CANONICAL_FIELDS
         if canonical:
             schema = Schema(("summary",), ("id",), schema.known_ids)
@@ -180,7 +181,10 @@ def _tool_summaries(
     reading: ReadOptions,
     summaries: SummaryReader,
 ) -> Rows:
-    """Pair each of a tool's records with its summary. A named or usual field beats the tool's."""
+    """Pair each record that another tool wrote with its summary, and skip failed requests.
+
+    A field that the user named, or that has a usual name, is preferred to the tool's own field.
+    """
     records = tool.answered(chain([first], others), schema)
     uses_tool_field = tool.gives_summary(first, schema, reading)
     if reading.holds_references:
@@ -220,7 +224,7 @@ def _refuse_summary_as_reference(record: Record, name: str, reading: ReadOptions
 
 
 def _summary_field(record: Record, schema: Schema, reading: ReadOptions) -> str:
-    """The name of the field that holds a record's summary. Any doubt is an error."""
+    """Name the field that holds a record's summary. It is an error if none or several could."""
     fields = record.fields
     if reading.text_field:
         names = schema.text_fields(fields)
@@ -292,7 +296,7 @@ def _without_harness_logs(records: Iterable[Record], schema: Schema) -> Iterator
 
 
 def _from_harness_sample(record: Record, document: Mapping[str, object], schema: Schema) -> Record:
-    """The id and the response of one logged sample.
+    """Reduce one sample from lm-evaluation-harness's log to a record of its id and its response.
 
     The usual fields would mislead: a sample's `doc_id` is a row number, and its `document` may hold
     a reference under the name `summary`.

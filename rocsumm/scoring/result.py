@@ -65,33 +65,33 @@ class Result:
     raw: tuple[str, ...]
     """Each prediction as the model wrote it."""
     endings: Mapping[str, str] = field(default_factory=dict)
-    """`cut off` or `refused`, by the id of each prediction for which its file says so."""
+    """By id, `cut off` or `refused` for each prediction that its file's field `ending` marks so."""
     values: Floats
     """The scores, as (document, column). NaN where a metric abstained, or scored only a sample."""
     lengths: Floats
     """The number of words and of sentences in each answer, as (document, 2)."""
     added: Mapping[str, Column] = field(default_factory=dict)
-    """The label, signature and direction of each column that follows ROUGE's."""
+    """The columns of the metrics other than ROUGE, by name. They follow ROUGE's in `values`."""
     novelty: Novelty | None = None
     """For n from 1 to 10, the percentage of the answers' n-grams that their sources lack.
 
     It is None if there are no sources, or if novelty was turned off.
     """
     clipped_novelty: Novelty | None = None
-    """The novelty of the clipped answers. It is None if the protocol has no clip."""
+    """`novelty` for only the scored part of each answer. None if whole answers are scored."""
     extracted: Extracted = field(default_factory=Extracted)
     """What was cut from the predictions, such as reasoning or a preamble.
 
     Its `rows` counts those that changed, `kinds` counts them by kind, and `example` shows one.
     """
     flags: tuple[str, ...] = ()
-    """The audit's flags, such as `word_list`. Each names a way of gaming ROUGE that was found."""
+    """The ways of gaming ROUGE that were found in the predictions, such as `word_list`."""
     warnings: tuple[str, ...] = ()
     """Messages about data or predictions that may not be what you meant."""
     mean_of: tuple["Result", ...] = ()
     """Each seed's result, if there are several. `values` and `lengths` are then their means."""
     kind: str = "submission"
-    """The kind of system that `evaluate` scored, such as `oracle`, which a table sets apart."""
+    """The `System.kind` of what was scored, such as `oracle`, so that a table can set it apart."""
     detailed_rows: Callable[["Result"], list[dict[str, Any]]] | None = None
     """The function behind `to_frame(with_texts=True)`. Only `evaluate` gives a result one."""
 
@@ -150,7 +150,10 @@ class Result:
 
     @property
     def benchmark_signature(self) -> str:
-        """The signature without `|answers:`. Two results' ROUGE is comparable if this is equal."""
+        """`signature` without the suffix `|answers:N`, which says that answers were extracted.
+
+        Two results' ROUGE scores are comparable if this is equal.
+        """
         return self.protocol.signature_on(self.task, self.split, self.data)
 
     @property
@@ -218,7 +221,7 @@ class Result:
 
     @property
     def length(self) -> dict[str, float]:
-        """The mean number of `words` and of `sentences` in an answer, before the clip."""
+        """The mean number of `words` and `sentences` in a whole answer, even if less is scored."""
         means = self.lengths[self._id_order].mean(axis=0).tolist()
         return dict(zip(_LENGTHS, means, strict=True))
 
@@ -226,8 +229,8 @@ class Result:
     def scored_novelty(self) -> Novelty:
         """The novelty of the text that was scored, which tables show. It is empty if unknown.
 
-        If the protocol clips answers, this is `clipped_novelty`. Otherwise a system could change
-        its novelty by adding words that are never scored.
+        If the protocol scores only the first sentence, this is `clipped_novelty`, so that a system
+        cannot change its novelty by adding words that are never scored.
         """
         shares = self.clipped_novelty if self.protocol.clip_words else self.novelty
         return shares or {}
@@ -254,7 +257,7 @@ class Result:
 
     @cached_property
     def _id_order(self) -> list[int]:
-        """The rows sorted by id, so that the order of a copy of the data changes no digit."""
+        """The row numbers sorted by id, so that no figure depends on the order of the documents."""
         return sorted(range(len(self.ids)), key=self.ids.__getitem__)
 
     @cached_property
@@ -276,8 +279,8 @@ class Result:
     def _of_each_column(self, statistic: Callable[[Floats], Floats]) -> Floats:
         """Apply a statistic to each column, over the documents that have a score in it.
 
-        `statistic` takes all columns at once. Those with scores for the same documents share one
-        call, which usually means that there is only one.
+        `statistic` maps (document, column) to a figure for each column. It is called once for each
+        distinct set of scored documents, which usually means once in all.
         """
         values = self.values[self._id_order]
         by_documents: dict[bytes, Floats] = {}
@@ -446,10 +449,10 @@ def _mean_novelty(seeds: Sequence[Novelty | None]) -> Novelty | None:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _StoredResult(Result):
-    """A result whose figures are read from its JSON. It has examples only if its rows were read."""
+    """A result read back from its JSON. It has per-document data only if its rows were read too."""
 
     content: Mapping[str, Any]
-    """The JSON object."""
+    """The stored JSON object, as `Result.to_dict` wrote it."""
 
     @property
     def n(self) -> int:
@@ -457,7 +460,8 @@ class _StoredResult(Result):
 
     @property
     def seed_count(self) -> int:
-        # A row of `leaderboard.json` uses both keys otherwise: it lists seeds, and has one spread.
+        # In a row of `leaderboard.json`, `seeds` is a list and `spread` is not a dictionary. Such
+        # a row counts as one seed.
         has_spreads = isinstance(self.content.get("spread"), dict)
         return int(self.content["seeds"]) if has_spreads else 1
 
@@ -602,7 +606,7 @@ def _from_spreadsheet(record: Record) -> Record:
 
 
 def _with_examples(result: _StoredResult, records: Sequence[Record]) -> _StoredResult:
-    """Give a stored result its rows, after checking that they add up to its figures."""
+    """Add the per-document rows to a stored result, after checking that they give its scores."""
     by_seed: dict[object, list[Record]] = {}
     for record in records:
         check_format(record.fields.get("format", FORMAT), FORMAT)

@@ -1,4 +1,4 @@
-"""Score single texts, batch after batch, as a reward in reinforcement learning needs it."""
+"""Score texts one batch at a time, for use as a reward in reinforcement learning."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -37,7 +37,10 @@ class Rewards(dict[str, Floats]):
     """What a `Scorer` returns: for each column, such as `rouge1.f1`, a score for each text."""
 
     flags: list[tuple[str, ...]]
-    """Each text's flags: `empty`, `oversized`, or those of the audit that one text can raise."""
+    """For each text, the names of the problems found in it.
+
+    They are `empty`, `oversized`, `fused_tokens`, `run_on_copy` and `matches_references`.
+    """
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Scorer:
       each document's own references need, so that a score never depends on its batch.
     - `language`: An ISO 639 code, such as `de`, for that language's stemmer and sentence splitter.
     - `as_given`: Whether to score each text as it is, with no answer extracted from it.
-    - `reward`: The column that a call with `completions` returns. It is ROUGE's, or of `metrics`.
+    - `reward`: The column that a call with `completions` returns, from ROUGE or from `metrics`.
     """
 
     task: TaskArgument | None = None
@@ -224,7 +227,7 @@ def _rouge(protocol: Protocol) -> Rouge:
 
 
 def _score(benchmark: Benchmark, outputs: Sequence[object], examples: Sequence[Example]) -> Rewards:
-    """Score texts that share one protocol, and flag each."""
+    """Score texts that share one protocol, and list each one's problems in `Rewards.flags`."""
     protocol = benchmark.protocol
     if not outputs:
         columns = (*protocol.metrics, *benchmark.added_columns)
@@ -260,7 +263,7 @@ def _score(benchmark: Benchmark, outputs: Sequence[object], examples: Sequence[E
 
 
 def _answer_within_limits(output: object, source: str, protocol: Protocol) -> Answer | None:
-    """The answer in an output, or None if it is too large. One text must not fail its batch."""
+    """The answer in an output, or None if it is too large: an error would fail the whole batch."""
     if not isinstance(output, str):
         raise InputError(f"a text is {quote(output)}, not a string")
     try:
@@ -276,7 +279,7 @@ def _answer_within_limits(output: object, source: str, protocol: Protocol) -> An
 
 
 def _first_column(columns: Mapping[str, Any], names: Sequence[str]) -> Any:
-    """The values of the first of these columns that a call has, or None."""
+    """The values of the first of `names` that `columns` has, or None if it has none of them."""
     return next((columns[name] for name in names if columns.get(name) is not None), None)
 
 

@@ -29,7 +29,7 @@ class Scores(dict[System, Result]):
 
     @classmethod
     def named(cls, results: Mapping[str, Result]) -> "Scores":
-        """Collect results of which only the systems' names and kinds are known."""
+        """Build `Scores` from results by name, with a `System` that has only a name and a kind."""
         return cls({System(name, result.kind): result for name, result in results.items()})
 
     @property
@@ -57,9 +57,9 @@ class Scores(dict[System, Result]):
     ) -> "Scores":
         """A copy with the columns of more metrics.
 
-        `find(system, seed, part)` looks up or computes one seed's scores as (document, column),
-        where `part` is the benchmark with one metric and the documents that it scores. If that
-        gives None for any of a system's seeds, the system stays without the metric.
+        `find(system, seed, part)` looks up or computes one seed's scores as (document, column).
+        `part` is a copy of the benchmark with one metric, and only the documents that it scores. If
+        `find` returns None for any of a system's seeds, that system does not get the metric.
         """
         scores = Scores(self)
         for metric in metrics:
@@ -74,8 +74,8 @@ class Scores(dict[System, Result]):
     def comparable(self, a: System, b: System, column: str) -> bool:
         """Whether two systems can be tested against each other in a column.
 
-        ROUGE needs equal signatures. Another metric needs only the same data and the same rules
-        for the text, so people can be tested against a system by it.
+        ROUGE needs equal signatures. Another metric needs only the same data and `text_rules`, so
+        it can also compare a system with the human baselines, whose signature differs.
         """
 
         def data_and_text_rules(result: Result) -> tuple[object, ...]:
@@ -131,7 +131,7 @@ class Scores(dict[System, Result]):
 
     @property
     def signature(self) -> str:
-        """The first system's signature, plus the `|answers:` suffix if any system has that."""
+        """The first system's signature, plus `|answers:N` if any system had answers extracted."""
         endings = (result.extracted.signature for result in self.values())
         return self.first.benchmark_signature + max(endings)  # the empty ending is the least
 

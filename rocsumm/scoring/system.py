@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # it imports pydantic, which a file of predictions does not n
     from rocsumm.scoring.entry import Submission, SubmittedRun
 
 METADATA_FILE = "submission.toml"
-"""The file that makes a folder an entry."""
+"""The metadata file of a leaderboard entry. A folder that has one is read as an entry."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,10 @@ class System:
 
     name: str
     kind: str = "submission"
-    """`submission` for a user's system, or else `baseline`, `oracle`, `control` or `human`."""
+    """`submission` for a user's system, or else `baseline`, `oracle`, `control` or `human`.
+
+    A control is a built-in rule that only games the score.
+    """
     about: str = ""
     """A built-in system's description."""
     files: tuple[str | Path, ...] = ()
@@ -42,19 +45,19 @@ class System:
     folder: str = ""
     """The name of an entry's folder, or a built-in system's fixed name."""
     track: str = ""
-    """The track in which it is ranked. Empty for a system that a board shows for context only."""
+    """The leaderboard's track in which the system is ranked, such as `zero-shot`, or "" if none."""
     submission: "Submission | None" = None
-    """An entry's metadata."""
+    """The content of a leaderboard entry's `submission.toml`. None for any other system."""
     runs: tuple["SubmittedRun", ...] = ()
-    """An entry's run for each of `files`."""
+    """For a leaderboard entry, the `[[runs]]` table that describes each of `files`."""
     readme: str = ""
     """The text of an entry's README."""
     given_budget: str = ""
-    """The budget that the user gave to a system that is no entry, as in `ours@100=PATH`."""
+    """The amount of training data, as in `ours@100=PATH`, of a system that is not an entry."""
     suffix: str = ""
     """A label suffix, such as ` at 1%`, that tells apart the systems of one entry in a table."""
     advice: str = ""
-    """A line to add to any error in reading its files."""
+    """A line to add to any error in reading `files`, such as why a folder was read as seeds."""
 
     def read(self, benchmark: Benchmark) -> list[Predictions]:
         """Read or make the predictions of each seed."""
@@ -74,9 +77,9 @@ class System:
         return Result.of_seeds(seeds)
 
     def added_scores(self, seed: Result, part: Benchmark) -> Floats:
-        """Score one seed's texts by the added metrics of `part`, as an array of (document, column).
+        """Score one seed's texts by the metrics other than ROUGE, as (document, column).
 
-        `part` may have only some of the seed's documents.
+        `part` is a benchmark with the metrics to compute, and may have only some of the documents.
         """
         clipped_by_id = dict(zip(seed.ids, seed.clipped, strict=True))
         clipped = [clipped_by_id[id] for id in part.split.ids]
@@ -97,7 +100,10 @@ class System:
 
     @property
     def competes(self) -> bool:
-        """Whether it can be ranked, or set in bold. Humans, oracles and controls cannot."""
+        """Whether the system can be ranked, or set in bold in a table.
+
+        The human baselines, the oracle, and the rules that only game the score cannot.
+        """
         return self.kind in ("submission", "baseline")
 
     @property

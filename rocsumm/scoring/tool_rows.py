@@ -11,14 +11,17 @@ from rocsumm.tasks.own.reference_fields import reference_layout
 
 
 class ToolRows:
-    """The reader of one file in a tool's layout. It notes each failed request that it skips."""
+    """Reads predictions from one file that another tool wrote, such as a batch API's output.
+
+    It skips the rows whose request to the model failed, and records them.
+    """
 
     def __init__(self, layout: ToolLayout) -> None:
         self.layout = layout
         self._failures: list[str] = []
 
     def schema(self, usual: Schema, first: Record, reading: ReadOptions) -> Schema:
-        """Return the schema with the tool's id field, unless the user named one that it has.
+        """Return `usual` with the tool's id field, unless the file has the field of `--id-field`.
 
         `--id-field` applies to all of a command's files, so it may be meant for the references.
         """
@@ -27,12 +30,15 @@ class ToolRows:
         return replace(usual, id_names=(self.layout.id,)) if self.layout.id else usual
 
     def gives_summary(self, first: Record, schema: Schema, reading: ReadOptions) -> bool:
-        """Whether the tool's field is the summary: no other is named, or has a usual name."""
+        """Whether to read the summary from the field in which this tool writes the model's reply.
+
+        That is so unless the user named a field, or another field has a usual name, like `summary`.
+        """
         outer_name = self.layout.summary[0].partition(".")[0]  # Inspect's `output` is usual too
         return not reading.text_field and schema.text_fields(first.fields) in ([], [outer_name])
 
     def answered(self, records: Iterable[Record], schema: Schema) -> Iterator[Record]:
-        """Yield the records whose requests did not fail. A failed one leaves its id missing."""
+        """Yield the records whose request to the model succeeded, and note the others' failures."""
         for record in records:
             if reason := self.layout.failure_in(record.fields):
                 id = quote(schema.id_of(record))
@@ -54,7 +60,10 @@ class ToolRows:
             yield record, summaries.text(value, record.place, name)
 
     def refuse_summary_as_reference(self, first: Record, name: str, reading: ReadOptions) -> None:
-        """Refuse a file of predictions and references, if the field `name` would give both."""
+        """Raise an error if the field `name` would be read as both the summary and the reference.
+
+        This is allowed if the user named the fields of both explicitly.
+        """
         if reading.text_field and reading.reference_fields:
             return
         references = list(reading.reference_fields)
@@ -69,7 +78,7 @@ class ToolRows:
 
     @property
     def failure_notes(self) -> list[str]:
-        """A sentence on the requests that failed so far, in a list that is empty if none did."""
+        """A list with one message about the requests that failed so far. Empty if none did."""
         if not self._failures:
             return []
         failed = count(len(self._failures), "failed request")

@@ -104,7 +104,7 @@ def _one_text_many_times(predictions: Predictions, split: Split) -> Iterator[str
 
 
 def _early_stops(predictions: Predictions, clipped: Sequence[str]) -> Iterator[str]:
-    """Warn if the clip took a full stop such as that of "Mr." for the end of a sentence."""
+    """Warn if the scored first sentence was cut short at a full stop such as that of "Mr."."""
     cut_short = []
     for text, kept in zip(predictions.texts.values(), clipped, strict=True):
         end = len(first_sentence(text))

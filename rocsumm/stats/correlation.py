@@ -1,8 +1,9 @@
-"""Spearman's rho and Kendall's tau-b between a metric and people's ratings, at three levels.
+"""Spearman's rho and Kendall's tau-b between a metric's scores and people's ratings.
 
-The arguments have one entry for each summary: `x` is its score, `y` its rating, and `documents`
-and `systems` are numbers from 0. A function returns None if the data cannot support its level.
-The intervals come from a bootstrap over documents.
+They are computed at three levels: `by_summary`, `by_system` and `pooled`. The arguments have one
+entry for each summary: `x` is its score, `y` its rating, and `documents` and `systems` are numbers
+from 0. Each function returns None if there are too few values, or they do not vary. The intervals
+come from a bootstrap over documents.
 """
 
 from dataclasses import dataclass
@@ -51,7 +52,10 @@ def by_summary(x: Floats, y: Floats, documents: Integers) -> Correlation | None:
 
 
 def by_system(x: Floats, y: Floats, documents: Integers, systems: Integers) -> Correlation | None:
-    """Correlate the means of three or more systems, on the documents that all of them have."""
+    """Correlate the systems' mean scores with their mean ratings. It takes three or more systems.
+
+    The means are over the documents for which every system has a summary.
+    """
     system_numbers = np.unique(systems)
     shared = np.flatnonzero(np.bincount(documents) == len(system_numbers))
     if len(system_numbers) < _FEWEST_VALUES or len(shared) < 2:
@@ -85,7 +89,10 @@ def pooled(x: Floats, y: Floats, documents: Integers) -> Correlation | None:
 
 
 def _with_intervals(observed: Floats, resampled: Floats, n: int) -> Correlation | None:
-    """Add percentile intervals to the observed rho and tau. `resampled` is (resample, 2)."""
+    """Add percentile intervals to the observed rho and tau, or return None if either is NaN.
+
+    `resampled` has the shape (resample, 2).
+    """
     if np.isnan(observed).any():
         return None
     # A resample in which one side is constant has NaN. The observed row is never NaN.

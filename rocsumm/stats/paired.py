@@ -52,7 +52,7 @@ def permutation_p(
     size = len(untied)
     if size == 0:
         return 1.0
-    if untied.sum() < 0:  # so that the seeds' draws give one p, whichever system comes first
+    if untied.sum() < 0:  # so that `seed_error` gives the same p whichever system comes first
         untied = -untied
     observed_sum = untied.sum()
 
@@ -111,7 +111,7 @@ def sign_test_p(differences: Floats, seed_error: SeedError = NO_SEED_ERROR) -> f
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:
-    """Adjust p-values for multiple comparisons by Holm's method. They keep their order."""
+    """Adjust p-values for multiple comparisons by Holm's method, returned in the order given."""
     values = np.asarray(p_values, np.float64)
     order = values.argsort(kind="stable")
     # Of m values, the smallest is multiplied by m, the next by m - 1, and so on. The running
@@ -125,9 +125,9 @@ def holm(p_values: Sequence[float] | Floats) -> Floats:
 def paired_t(differences: Floats, seed_errors: Sequence[SeedError] = ()) -> Floats:
     """Compute the two-sided p-value of the paired t-test for each row of (comparison, document).
 
-    `seed_errors`, one for each comparison, are counted as `permutation_p` counts them. Ranks use
-    this test, since the permutation test's smallest p cannot survive Holm's correction on a big
-    board.
+    `seed_errors` has, for each comparison, the error from the choice of training seeds, which is
+    added to the error from the documents. The leaderboard's ranks use this test: with many systems,
+    even the permutation test's smallest p would not be significant after Holm's correction.
     """
     from scipy.special import stdtr  # the distribution function of Student's t
 
@@ -145,7 +145,11 @@ def paired_t(differences: Floats, seed_errors: Sequence[SeedError] = ()) -> Floa
 
 
 def _p_with_seeds(gap: float, deviation: float, error: SeedError) -> float:
-    """The chance that the documents' normal error plus the seeds' error is as large as `gap`."""
+    """Compute the two-sided p-value of a mean difference `gap`, given two sources of error.
+
+    The documents' error is normal, with the standard deviation `deviation`. The training seeds'
+    `error` follows Student's t.
+    """
     from scipy.special import stdtr
 
     # Average the tail of the seeds' t distribution over a grid of the documents' errors.

@@ -74,21 +74,23 @@ class WeightedRanks:
 
 @dataclass(frozen=True)
 class _Split:
-    """The pairs of cells whose y levels first differ in one given bit.
+    """Counts the discordant pairs among the cells whose y levels first differ in one given bit.
 
-    Cells that agree in all higher bits form a bucket. In a bucket, each cell that has the bit is
-    high, and has a larger y than each low cell. So a low cell is discordant with exactly those
-    high cells of its bucket that have a smaller x, which are a run of `high`.
+    A cell is a distinct (x, y) point, and its y level is the index of its y among the sorted
+    distinct values. Cells whose levels agree in all higher bits form a bucket. In a bucket, each
+    cell that has the bit is high, and has a larger y than each low cell. So a low cell is
+    discordant with exactly those high cells of its bucket that have a smaller x, which are a run of
+    `high`.
     """
 
     high: Integers
-    """The high cells, sorted by bucket and then by x."""
+    """The cells whose y level has the bit set, sorted by bucket and then by x."""
     low: Integers
-    """The low cells."""
+    """The cells whose y level does not have the bit set."""
     run_starts: Integers
-    """For each low cell, where its run of `high` starts."""
+    """For each cell in `low`, where the cells that are discordant with it start in `high`."""
     run_ends: Integers
-    """For each low cell, the place just after its run."""
+    """For each cell in `low`, the index in `high` just past the cells discordant with it."""
 
     def discordant_pairs(self, cells: Floats) -> Floats:
         """Count the discordant pairs of points, given the weights (cell, weighting)."""
@@ -99,7 +101,7 @@ class _Split:
 
 
 def _splits_by_bit(y: Integers) -> Iterator[_Split]:
-    """Make a split for each bit of the y levels, of cells that are sorted by x and then y."""
+    """Yield a `_Split` for each bit of `y`, the y levels of cells sorted by x and then by y."""
     for bit in range(int(y.max()).bit_length()):
         buckets = y >> (bit + 1)
         order = buckets.argsort(kind="stable")
@@ -117,7 +119,10 @@ def _splits_by_bit(y: Integers) -> Iterator[_Split]:
 
 
 def _centred_ranks(levels: Floats) -> Floats:
-    """Give each level its points' mean rank, minus the mean rank of all the points."""
+    """Give each distinct value its points' mean rank, minus the mean rank of all the points.
+
+    `levels` counts the points that have each value, in ascending order: (value, weighting).
+    """
     running = levels.cumsum(axis=0)
     total = running[-1]
     ranks: Floats = running - (levels + total) / 2

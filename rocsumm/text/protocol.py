@@ -35,13 +35,14 @@ class Protocol:
     headline: tuple[str, ...]
     """The columns that papers on this task report, such as `rouge1.recall`."""
     clip_words: int | None
-    """Score the first sentence, cut to this many words. None scores the whole text."""
+    """The clip: only the first sentence is scored, cut to this many words. None scores it all."""
     stemmer: str = "porter"
     """`porter`, `rouge155`, `snowball-CODE` for a language's stemmer, or `none`."""
     reference_rule: str = "mean"
-    """How a document's references are combined: their `mean`, or the `best` one.
+    """How the scores against a document's references are combined: their `mean`, or the `best`.
 
-    It is `pairs` where people are scored against each other, and `none` with no references.
+    It is `pairs` for the human baselines, which score one reference against another, and `none` if
+    there are no references.
     """
     version: int = 1
     """The version of the rules, which the signature gives as `protocol:1`."""
@@ -57,7 +58,10 @@ class Protocol:
     as_given: bool = False
     """Whether predictions are scored with no answer extracted, and with their own line breaks."""
     resplits_references: bool = False
-    """Whether ROUGE-Lsum ignores some reference's line breaks. See `Rouge.reference_lines`."""
+    """Whether ROUGE-Lsum splits any reference into sentences anew, ignoring its own line breaks.
+
+    `Rouge.reference_lines` says when that happens.
+    """
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Protocol":
@@ -96,14 +100,21 @@ class Protocol:
 
     @property
     def text_rules(self) -> tuple[int, str, bool]:
-        """The rules that decide which text a metric reads: the version, the clip and `as_given`."""
+        """The rules that decide which part of a prediction is scored: (version, clip, `as_given`).
+
+        The clip is written as in the signature, such as `sentence+20w`, or `none` for the whole
+        text.
+        """
         sentence = "sentence" if self.clips_at_any_stop else self.splitter.name
         clip = f"{sentence}+{self.clip_words}w" if self.clip_words else "none"
         return self.version, clip, self.as_given
 
     @property
     def signature(self) -> str:
-        """One line with every rule that changes a score. The ROUGE engine changes none."""
+        """One line that lists every rule that changes a score.
+
+        The ROUGE engine is left out, since both engines give the same scores.
+        """
         version, clip, as_given = self.text_rules
         splitter = self.splitter.name if "rougeLsum" in self.variants else "none"
         parts = [
@@ -139,7 +150,7 @@ class Protocol:
         return self
 
     def without_references(self) -> "Protocol":
-        """This protocol with no ROUGE. Its rules for the text and its tokens remain."""
+        """A copy that computes no ROUGE, but extracts, cuts and tokenizes text the same way."""
         return replace(self, variants=(), headline=(), stemmer="none", reference_rule="none")
 
     def with_tokenizer(self, tokenizer: Tokenizer) -> "Protocol":
@@ -185,14 +196,20 @@ class Protocol:
         )
 
     def answer(self, raw: str, source: str = "") -> Answer:
-        """Extract the answer from what a model wrote, and clip it. Every score starts here."""
+        """Find the answer in what a model wrote, and the part of it that is scored (see `clip`).
+
+        With `as_given`, the whole output is the answer.
+        """
         if self.as_given:
             return Answer(raw, raw, self.clip(raw))
         text, removed = extract_answer(raw, source, one_sentence=self.clip_words is not None)
         return Answer(raw, text, self.clip(text), removed)
 
     def clip(self, text: str) -> str:
-        """Cut an answer to the part that is scored: all of it, or the start of one sentence."""
+        """Return the part of an answer that is scored: its first sentence, cut to `clip_words`.
+
+        If `clip_words` is None, that is the whole answer.
+        """
         limit = self.clip_words
         if limit is None:
             return text

@@ -8,7 +8,7 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
-# A title never ends a sentence. The other short forms do so only before a likely opening word.
+# A title never ends a sentence. The other abbreviations do so only before a word in `_OPENERS`.
 _TITLES = frozenset(
     "adm capt col cpl det dr fr gen gov hon insp lt maj messrs mr mrs ms mt pfc prof pvt rep rev "
     "sen sgt st supt v vs".split()
@@ -53,7 +53,7 @@ class Splitter(NamedTuple):
         return list(filter(None, map(str.strip, sentences)))
 
     def one_per_line(self, text: str) -> str:
-        """Put each sentence on a line, as ROUGE-Lsum needs. A text that has lines keeps them."""
+        """Put each sentence on a line, for ROUGE-Lsum. A text with line breaks is not split."""
         text = text.strip()
         return text if "\n" in text else "\n".join(self.split(text))
 

@@ -1,4 +1,4 @@
-"""The tokenizers of ROUGE, and which one a set of references needs."""
+"""ROUGE's tokenizers, and the choice of one that can read a set of references."""
 
 import re
 import unicodedata
@@ -73,13 +73,13 @@ TURKIC = Tokenizer("unicode-turkic")
 
 
 def first_words(text: str, words: int) -> str:
-    """Cut a text after that many words. In a script without spaces, two characters are a word."""
+    """Keep the first `words` words. In a script without spaces, two characters count as a word."""
     next_word = next(islice(_pattern("words").finditer(text), words, None), None)
     return text[: next_word.start()].rstrip() if next_word else text
 
 
 def tokenizer_for(references: Iterable[str]) -> Tokenizer:
-    """Choose `ascii`, unless too many words have a letter outside a to z, which it cannot read.
+    """Choose `ascii`, or `unicode` if too many words have a letter outside a to z.
 
     Too many is 1% of all the references' words, or a third of any one reference's.
     """

@@ -1,1 +1,1 @@
-"""The built-in systems: extracts, oracles, people and controls."""
+"""The built-in systems: extractive baselines, the oracle, people, and rules that game ROUGE."""

@@ -10,13 +10,13 @@ from rocsumm.metrics.length import WORD
 from rocsumm.tasks.documents import Document
 from rocsumm.text.tokens import ASCII
 
-_WORD_LIMIT = 20  # of ROCSumm's clip
+_WORD_LIMIT = 20  # ROCSumm scores only this many words
 # The most frequent function words in the validation split's references.
 _FUNCTION_WORDS = "a and to the was his her of for he in on had she it after but i with"
 
 
 def first_20_words(story: Document) -> str:
-    """The story's opening, with no stops, so that the clip does not end at the first sentence."""
+    """The story's first 20 words without `.`, `?` or `!`, so that all count as one sentence."""
     return " ".join(_without_stops(story.text).split()[:_WORD_LIMIT])
 
 
@@ -32,14 +32,14 @@ def common_words(story: Document) -> str:
 
 
 def distinct_words(story: Document) -> str:
-    """A list of the story's different words, taken first from its opening and its ending."""
+    """The story's first 20 distinct words, taking its sentences in the order 1, 5, 2, 4, 3."""
     text = " ".join([*story.sentences[:1], *_from_both_ends(story.sentences[1:])])
     words = list(dict.fromkeys(ASCII.tokens(text)))
     return " ".join(words[:_WORD_LIMIT])
 
 
 def hyphenated_story(story: Document) -> str:
-    """The whole story joined by hyphens, which the clip counts as one word and ROUGE as many."""
+    """The whole story joined by hyphens: one word for the word limit, but many for ROUGE."""
     return "-".join(WORD.findall(story.text))
 
 
@@ -50,7 +50,7 @@ CONTROLS = {
     distinct_words: "The first 20 different words of sentences 1, 5, 2, 4 and 3.",
     hyphenated_story: "The whole story as one hyphenated word.",
 }
-"""Each control, with the description that the board shows."""
+"""Each rule that games the score, with the description that the leaderboard shows."""
 
 
 def _without_stops(text: str) -> str:

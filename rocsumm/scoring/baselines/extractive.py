@@ -36,7 +36,11 @@ def textrank(benchmark: Benchmark) -> list[str]:
 
 
 def oracle(benchmark: Benchmark) -> list[str]:
-    """The extract of each document that scores best against its references."""
+    """For each document, the sentences that best match its references.
+
+    If only one sentence is scored, it is the one with the best ROUGE-1 recall. Otherwise
+    `greedy_extract` chooses them, and may miss the best set.
+    """
     benchmark.require_references("the oracle")
     # The oracle always chooses by rouge-score's stems, so every convention scores the same texts.
     rouge = Rouge(benchmark.protocol.by_convention("rouge-score"), benchmark.engine)

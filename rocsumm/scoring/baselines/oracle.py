@@ -50,7 +50,7 @@ def greedy_extract(sentences: Sequence[Tokens], references: Sequence[Tokens]) ->
 class _ReferenceNGrams:
     """The unigrams and bigrams of one document's references, as the columns of a count matrix.
 
-    Only those that an extract can also have get a column, since no others can match.
+    An n-gram gets a column only if some choice of the document's sentences could contain it.
     """
 
     def __init__(self, references: Sequence[Tokens], sentences: Sequence[Tokens]) -> None:

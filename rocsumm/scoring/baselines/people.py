@@ -32,13 +32,13 @@ class Pair(NamedTuple):
 class People(System):
     """The built-in system that scores pairs of a document's references against each other.
 
-    A person is scored against one reference, and a system against the mean of all. The two scores
-    are near each other but are not the same measure, so the signature has `refs:pairs`.
+    A person is scored against one reference, whereas a system's score is a mean over all of them.
+    The two are close but are not the same measure, so this result's signature has `refs:pairs`.
     """
 
     kind: str = "human"
     takes_best_pair: bool = False
-    """Whether a document's score is that of its best pair by ROUGE-1 recall, or the mean of all."""
+    """If true, a document gets its best pair's scores (by ROUGE-1 recall), and not the mean."""
     skips_first_pair: bool = False
     """Whether to leave out the pair of the first two references."""
 
@@ -54,7 +54,7 @@ class People(System):
         return self.score_pairs(benchmark)[0]
 
     def added_scores(self, seed: Result, part: Benchmark) -> Floats:
-        """Score the pairs again, by the added metrics of `part`: (document, column)."""
+        """Score the reference pairs by `part`'s metrics other than ROUGE: (document, column)."""
         rouge_columns = len(part.protocol.metrics)
         return self.score(part).values[:, rouge_columns:]
 
@@ -131,7 +131,7 @@ class People(System):
 
 
 def _scores_of_pairs(pairs: Sequence[Sequence[Pair]], benchmark: Benchmark) -> list[Floats]:
-    """Score each document's pairs, all in one batch. Each document gets (pair, column)."""
+    """Score all pairs of references in one batch. Return a (pair, column) array per document."""
     summaries = []
     references = []
     sources = []

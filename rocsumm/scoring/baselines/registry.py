@@ -19,7 +19,7 @@ from rocsumm.tasks.task import Task
 
 
 def _by_rule(name: str, kind: str, about: str, rule: Callable[[Document], str]) -> System:
-    """A system that summarizes each document by itself, with `rule`."""
+    """Make a built-in system that summarizes each document by calling `rule` on it."""
 
     def summarize(benchmark: Benchmark) -> list[str]:
         return [rule(document) for document in benchmark.split.documents]
@@ -65,7 +65,10 @@ BASELINES = {system.name: replace(system, folder=system.name) for system in _SYS
 
 
 def baseline_family(family: str, task: Task) -> list[System]:
-    """A task's built-in systems of one family: `extract`, `human` or `controls`."""
+    """A task's built-in systems of one family: `extract`, `human` or `controls`.
+
+    The controls are rules that only game the score.
+    """
     if family not in task.baselines:
         raise InputError(
             f"task {task.name} has no `{family}` baselines; it has {', '.join(task.baselines)}"
@@ -106,7 +109,7 @@ def why_no_rank(kind: str, task: Task) -> str:
 def write_baselines(
     results: Mapping[System, Result], benchmark: Benchmark, folder: Path, *, force: bool
 ) -> list[Path]:
-    """Write each system's summaries as JSON Lines. Return the files whose content was replaced."""
+    """Write each system's summaries as JSON Lines. Return the existing files that this changed."""
     files = {}
     for system, result in results.items():
         rows: list[dict[str, object]] = []

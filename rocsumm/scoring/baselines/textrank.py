@@ -30,7 +30,7 @@ class _Vectors(NamedTuple):
 
 
 def centrality(sentences: Sequence[Sequence[str]]) -> Floats:
-    """The rank of each of a document's sentences, which are given as their tokens."""
+    """The TextRank score of each sentence, given as its tokens. A higher score is more central."""
     if not any(sentences):
         return np.full(len(sentences), 1 - _DAMPING)
     vectors = _tf_idf(sentences)

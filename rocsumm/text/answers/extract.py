@@ -2,10 +2,10 @@
 
 The rules, which `docs/reference/answers.md` gives to users:
 
-1. Only one output and its source are read, never a reference or another row.
+1. Only the output and its source are read, never a reference or another prediction.
 2. Text is cut only from the two ends.
-3. Only structure that a machine put there, or talk with no content, is cut.
-4. In doubt, it stays.
+3. Only wrapping is cut: machine-made structure such as tags, or filler such as "Sure!".
+4. Text that might be part of the answer stays.
 """
 
 from collections.abc import Iterator
@@ -36,8 +36,8 @@ def extract_answer(
 ) -> tuple[str, tuple[str, ...]]:
     """The answer in `output`, and the kinds of wrapping that were removed, such as "reasoning".
 
-    Set `one_sentence` if only the first sentence will be scored. A leading list number such as "1."
-    is then removed, since it would count as that sentence.
+    Set `one_sentence` if only the first sentence will be scored. A leading list number "1." is then
+    removed, since it would count as that sentence.
     """
     text = output.strip()
     kinds: list[str] = []

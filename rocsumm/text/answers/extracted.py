@@ -1,4 +1,4 @@
-"""What was removed from one file's predictions, for the report and the signature."""
+"""Count how often text around the answer, such as reasoning, was removed from predictions."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,14 +13,17 @@ _QUOTED = 70  # how many characters of a text the report quotes
 
 @dataclass(frozen=True)
 class Extracted:
-    """A count of the predictions from which some wrapping was removed, with one example."""
+    """How many predictions had text around the answer removed, with one example.
+
+    The removed text, such as reasoning or a preamble, is called wrapping.
+    """
 
     rows: int = 0
-    """How many predictions had some wrapping."""
+    """How many predictions had text around the answer removed."""
     kinds: Mapping[str, int] = field(default_factory=dict)
-    """How many predictions had each kind of wrapping, such as "reasoning"."""
+    """For each kind of removed text, such as "reasoning", how many predictions had it."""
     example: Mapping[str, str] | None = None
-    """The `id`, the `raw` output and the extracted `summary` of the first such prediction."""
+    """The `id`, `raw` output and extracted `summary` of the first prediction that was changed."""
     version: int = VERSION
     """The version of the rules that found the answers."""
 
@@ -50,14 +53,14 @@ class Extracted:
 
     @property
     def signature(self) -> str:
-        """The suffix, such as `|answers:2`, that a signature gets if any wrapping was removed.
+        """The suffix, such as `|answers:2`, that a signature gets if extraction changed any text.
 
         Results that were stored under version 1 of the extraction rules have no suffix.
         """
         return f"|answers:{self.version}" if self.rows and self.version > 1 else ""
 
     def notes(self) -> list[str]:
-        """The lines of the report: the counts, and then an example."""
+        """Lines that tell the user what was removed: the counts, then an example. May be empty."""
         if not self.rows:
             return []
         kinds = ", ".join(f"{kind} {rows:,}" for kind, rows in self.kinds.items())

@@ -1,4 +1,4 @@
-"""Special tokens, tags and fences around an answer, and the markers of sentences and subwords."""
+"""Remove an answer's special tokens, outer tags, code fences, and sentence or subword markers."""
 
 import re
 

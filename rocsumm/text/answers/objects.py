@@ -5,7 +5,8 @@ import json
 import re
 import warnings
 
-# No parser reads all that Python prints, such as `<Reason.STOP: 1>`, so this finds the strings.
+# No parser reads all that Python prints, such as `<Reason.STOP: 1>`, so these patterns only pick
+# out an object's keys and strings.
 _OPENING = re.compile(r"""\[?\s*(?:[\w.]+\(\w+=|\{\s*["'])|\[\s*["']|content=["']""")
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _TOKEN = rf"(?s)(?P<key>{_STRING}|\b\w++)\s*+[:=]|(?P<value>{_STRING})"
@@ -19,7 +20,8 @@ _LABEL = r"[!-~]*"  # ASCII with no space, such as a role, an id or a model's na
 def text_inside(text: str) -> str:
     """If the whole text is one JSON or Python object, return the answer inside the object.
 
-    A text that also has prose outside the object is returned unchanged.
+    The text is returned unchanged unless exactly one field looks like the answer, and there is no
+    other prose in or around the object, apart from reasoning.
     """
     if not (text.endswith(("}", "]", ")", "'")) and _OPENING.match(text)):
         return text

@@ -42,7 +42,7 @@ def without_prompt(text: str, source: str) -> str:
     The echo is a copy of the source, or an instruction that ends in a label such as "Summary:".
     """
     instructed = bool(_INSTRUCTION.match(text))
-    # A shorter text can only hold a part of the source, and then needs a cue after it.
+    # A much shorter text can hold only part of the source, which a label with a colon must follow.
     may_hold_source = len(text) > len(source) / 2 or ":" in text
     if may_hold_source and len(source) > _SHORTEST_ECHO:
         rest = _after_source(text, source, instructed)
@@ -57,7 +57,8 @@ def _after_source(text: str, source: str, instructed: bool) -> str:
     """The text after the repeated source, or the empty string if the source is not repeated.
 
     A prompt may hold only the start of a long source. The repeated part then ends at a label such
-    as "Summary:".
+    as "Summary:". `instructed` means that the text opens with an instruction, so the source may
+    start anywhere after it.
     """
     packed = _packed(text)
     start = packed.find(_packed(source[:_SHORTEST_ECHO]))

@@ -22,7 +22,7 @@ _QUOTES = "`'\""
 
 
 def without_reasoning(text: str) -> str:
-    """What follows the reasoning that opens the text. Empty if the reasoning never ends."""
+    """Remove any reasoning from the start of the text. An unclosed reasoning tag leaves nothing."""
     if text.startswith(_OPENING_TAGS):
         closing = next(TAGS[opening] for opening in TAGS if text.startswith(opening))
         return text.partition(closing)[2]
@@ -34,7 +34,7 @@ def without_reasoning(text: str) -> str:
 
 
 def _after_lone_closing_tag(text: str) -> str:
-    """What follows a closing tag that has no opening one.
+    """Return what follows a tag such as `</think>` that was never opened, or else the whole text.
 
     Many chat templates end with the opening tag, so the output has only the closing one.
     """

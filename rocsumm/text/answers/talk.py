@@ -1,6 +1,6 @@
-"""Remove talk: what a chat model says about its answer, in sentences that have no content.
+"""Remove the filler that a chat model writes before and after its answer.
 
-"Sure! Here is a summary:" is talk, and so is "Let me know if you need more."
+This module calls it talk: "Sure! Here is a summary:", or "Let me know if you need more."
 """
 
 import re
@@ -19,9 +19,9 @@ WORDS = frozenset(
     there thing this tl tldr to version want will with word words would you your
     """.split()
 )
-"""A sentence is talk only if all of its words are among these."""
+"""The words of English filler. A sentence with any other word is taken to have content."""
 
-# It must also speak of the answer, since these words alone can say "The story is short."
+# Talk must also match one of these patterns, since `WORDS` alone can say "The story is short."
 _OPENS = re.compile(
     r"(?i)summar|tl;?dr|here(?:['\u2019]s| is| are)|(?:happy|glad) to (?:help|assist)"
     r"|based .*on the|^\W*(?:sure(?: thing)?|certainly|of course|absolutely|okay|alright)\W*$"
@@ -62,11 +62,11 @@ _ANNOUNCEMENT = (
     rf"|(?:{_HERE_NON_ENGLISH}).{{0,40}}(?:{_SUMMARY_NON_ENGLISH}))"
     r"(?!.*[a-z]{3}[.!?] )"  # and no second sentence, though it may name "the U.S. Senate"
 )
-"""A first line such as "Here is a summary of …:". It is talk whatever other words it has."""
+"""Matches a first line such as "Here is a summary of …:", even with words that `WORDS` lacks."""
 
 _LONGEST = 250  # characters of one sentence of talk
-# Talk that was copied from the source is content. This many characters beside it must be there
-# too, since a dialogue may well say "Sure!" somewhere else.
+# A sentence that was copied from the source is kept. It counts as copied only if the source also
+# has this many of the characters next to it, since a dialogue may well say "Sure!" somewhere else.
 _CONTEXT = 12
 _PUNCTUATION = " .!?*_()\u00a1\u3002\uff01"
 _FIRST_SENTENCE = re.compile(
@@ -77,7 +77,7 @@ _RULE = r"[-*_]{3,}"  # a horizontal rule, which often separates the talk from t
 
 
 def without_preamble(text: str, source: str) -> str:
-    """The text without its first sentence or line, if that is talk and more follows."""
+    """Remove the first sentence or line if it is filler, such as "Sure!", and more text follows."""
     line, line_break, _ = text[:_LONGEST].partition("\n")
     ends_in_colon = line_break and line.rstrip("* \r").endswith((":", "\uff1a"))
     if ends_in_colon and re.match(_ANNOUNCEMENT, line):
@@ -93,7 +93,7 @@ def without_preamble(text: str, source: str) -> str:
 
 
 def without_closing_note(text: str, source: str) -> str:
-    """The text without its last sentence or line, if that is talk and something precedes it."""
+    """Remove a last sentence or line of filler, such as "Hope this helps!", if text precedes it."""
     tail = text[-40:].lower().rstrip(_PUNCTUATION)
     last_word = tail.rpartition(" ")[2].lstrip(_PUNCTUATION)
     if not (last_word in WORDS or last_word.isdigit() or tail.endswith(_CLOSINGS_NON_ENGLISH)):
@@ -120,7 +120,7 @@ def _is_opening_talk(sentence: str) -> bool:
 
 
 def _has_no_content(sentence: str) -> bool:
-    """Whether every word of the sentence is among the `WORDS` of talk."""
+    """Whether the sentence has only words that are usual in a chat model's filler (`WORDS`)."""
     if sentence.startswith(("{", "[{", "<")):  # the key of an object is not talk
         return False
     # A length such as "2 sentences" matches with no group, and is passed over.
