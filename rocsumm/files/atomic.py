@@ -16,7 +16,7 @@ from typing import IO
 from rocsumm.errors import InputError
 
 HIDDEN_PREFIX = ".rocsumm-"
-"""The start of the name of every hidden file that we make: drafts, locks and manifests."""
+"""The prefix of the hidden files that rocsumm makes, such as locks and half-written files."""
 Content = str | bytes | Path
 """What to write into a file: text, bytes, or a copy of another file."""
 
@@ -35,20 +35,26 @@ def protecting_inputs() -> Iterator[None]:
 
 
 def protect(*paths: Path) -> None:
-    """Mark files as inputs of this command, so that nothing writes over them."""
+    """Mark files as inputs of this command, so that they are not overwritten.
+
+    It has no effect outside a `protecting_inputs` block.
+    """
     inputs = _inputs.get()
     if inputs is not None:
         inputs.update(path.absolute() for path in paths)
 
 
 def is_input(path: Path) -> bool:
-    """Whether this command has read the file, under this name or through any link."""
+    """Whether the file was passed to `protect`, under this name or through any link."""
     inputs = _inputs.get() or ()
     return path.is_file() and any(source.exists() and path.samefile(source) for source in inputs)
 
 
 def check_output(path: Path) -> None:
-    """Raise `InputError` if the path is a folder or an input. Call it before long work."""
+    """Refuse an output path that is a folder, or one of this command's input files.
+
+    Call it before long work, so that a bad path fails early.
+    """
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if is_input(path):
@@ -56,15 +62,16 @@ def check_output(path: Path) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether the path is a pipe, a device or an open descriptor, none of which is replaced."""
+    """Whether the path is a pipe, a device or an open descriptor, which is written to directly."""
     return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
 @contextmanager
 def atomic_file(path: Path, *, state: bool = False) -> Iterator[IO[bytes]]:
-    """Open a hidden draft, which replaces `path` if the block ends without an error.
+    """Open a hidden temporary file (a draft), which replaces `path` if the block ends normally.
 
-    `state` is for a file that the command keeps for itself, and so may both read and replace.
+    A pipe or a device is written to directly. `state=True` skips `check_output`, for a file such as
+    a cache, which the command both reads and replaces.
     """
     if not state:
         check_output(path)
@@ -90,14 +97,17 @@ def atomic_file(path: Path, *, state: bool = False) -> Iterator[IO[bytes]]:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Delete the drafts that `atomic_file` left in a folder when its process was killed."""
+    """Delete the temporary files that `atomic_file` left in a folder when it was killed."""
     for draft in folder.glob(f"{HIDDEN_PREFIX}*.draft"):
         draft.unlink()
 
 
 @contextmanager
 def locked_folder(folder: Path) -> Iterator[None]:
-    """Make the folder, and keep other processes that lock it waiting. No lock file stays behind."""
+    """Create the folder if need be, and lock it for this block. Other processes wait for the lock.
+
+    The lock file is deleted afterwards.
+    """
     from filelock import FileLock  # slow to import, and most commands lock nothing
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -106,12 +116,15 @@ def locked_folder(folder: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            with suppress(OSError):  # whoever waits for it sees that it is gone, and makes another
+            with suppress(OSError):  # a waiting process sees the file gone, and makes a new one
                 lock_file.unlink()
 
 
 def write_files(files: Mapping[Path, Content], *, state: bool = False) -> None:
-    """Write a draft of every file first, and then put each in its place, in the order given."""
+    """Write all the files under temporary names, and then rename each into place, in order.
+
+    `state` is as in `atomic_file`.
+    """
     with ExitStack() as stack:
         # The stack closes its last draft first, hence the reversal.
         for path, content in reversed(list(files.items())):
@@ -174,7 +187,7 @@ def explaining_write_errors(path: Path) -> Iterator[None]:
     """Turn an `OSError` in this block into an `InputError` that names `path`."""
     try:
         yield
-    except BrokenPipeError:  # the reader has seen enough, as `head` does
+    except BrokenPipeError:  # no failure: the reader, such as `head`, closed the pipe
         raise
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
@@ -199,4 +212,4 @@ def _open_to_append(path: Path) -> IO[bytes]:
     if descriptor is None:
         return path.open("ab")
     sys.stdout.flush()
-    return os.fdopen(os.dup(descriptor), "wb")  # opened anew, it would have its own position
+    return os.fdopen(os.dup(descriptor), "wb")  # reopening the path would lose the file position

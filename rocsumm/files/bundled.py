@@ -8,7 +8,10 @@ from rocsumm.files.toml_file import read_toml
 
 
 def bundled(folder: Literal["data_splits", "leaderboard"]) -> Path:
-    """Return a shipped folder, which is inside the package in a wheel and beside it in a clone."""
+    """Return the path of a folder of data that ships with rocsumm.
+
+    An installed wheel has it inside the package, and a clone has it beside the package.
+    """
     package = Path(__file__).parents[1]
     installed = package / "_bundled" / folder
     return installed if installed.is_dir() else package.parent / folder

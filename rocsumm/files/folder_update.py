@@ -1,13 +1,14 @@
-"""The one way to replace a folder's files, so that a kill or a second process loses nothing.
+"""Replace a folder's files, so that neither a kill nor a second process can lose data.
 
-Entries, tasks and sites are all written in these steps:
+Leaderboard entries, task folders and built sites are all written in these steps:
 
 1. `updating` takes a lock, and clears up after any update that was killed.
 2. `FolderUpdate.add` writes each new file into a hidden draft folder, where no reader looks.
 3. One rename makes all of them current. Readers take no lock, and see the old files or the new.
 
-What is renamed in step 3 depends on how readers find the files. An entry or a task has an index
-that names them, so `commit` replaces the index. A site has none, so `swap` replaces the folder.
+What is renamed in step 3 depends on how readers find the files. An entry or a task has an `Index`
+file that lists them, so `commit` replaces that file. A site has none, so `swap` replaces the
+folder.
 """
 
 import json
@@ -33,22 +34,22 @@ from rocsumm.files.atomic import (
 )
 
 _JOURNAL = f"{HIDDEN_PREFIX}journal"
-"""The file that lists what a commit is adding or removing. It exists only during that commit."""
+"""The file that lists what `commit` is adding or removing, for cleaning up after a kill."""
 _JOURNAL_FORMAT = 1
 _MAX_JOURNAL_BYTES = 64 * 2**10
 
 
 @dataclass(frozen=True)
 class Index:
-    """The file that says which data files are current, such as an entry's `submission.toml`."""
+    """A folder's index: the file that lists its current data files, such as `submission.toml`."""
 
     name: str
     data_names: re.Pattern[str]
-    """Matches a data file's path within the folder. No other file is ever deleted."""
+    """Matches the path of any data file, relative to the folder. No other file is ever deleted."""
     parse: Callable[[bytes], Collection[str] | None]
-    """Returns the data files that the index lists, or None if it is too broken to tell."""
+    """Takes the index's bytes, and returns the files that it lists, or None if it is broken."""
     spare_prefix: str = ""
-    """The prefix of a new data file's temporary name, used until the old file is replaced."""
+    """The prefix of the spare name that a new data file has while the old file is still in use."""
 
 
 class FolderUpdate:
@@ -58,7 +59,7 @@ class FolderUpdate:
         self.folder = folder
         self.beside = beside
         self.files: dict[str, Path] = {}
-        """For each name that was added, where its draft is."""
+        """The path in the draft folder of each added file, by the file's name."""
         self._index = index
         self._old = folder.parent / f"{HIDDEN_PREFIX}{folder.name}.old"
         if beside:
@@ -67,16 +68,17 @@ class FolderUpdate:
             self.draft = folder / f"{HIDDEN_PREFIX}new"
 
     def add(self, name: str, content: str | bytes | Iterable[str]) -> None:
-        """Write the draft of one file. Lines are written as they come, and none is kept."""
+        """Write one new file into the draft folder. An iterable is written piece by piece."""
         chunks = [content] if isinstance(content, str | bytes) else content
         self.files[name] = self.draft / name
         with explaining_write_errors(self.folder / name):
             _write_chunks(self.draft / name, chunks)
 
     def swap(self, keep: Iterable[Path] = ()) -> bool:
-        """Replace the folder with the draft folder. Return False if the folder cannot be moved.
+        """Replace the folder with the draft folder, and return True.
 
-        Of the old folder, only the files in `keep` stay. They must be at its top level.
+        Of the old folder, only the files in `keep` stay. They must be at its top level. Return
+        False, with the folder unchanged, if it cannot be moved or the draft is inside it.
         """
         if not self.beside:
             return False
@@ -94,7 +96,7 @@ class FolderUpdate:
     def commit(
         self, index_text: Callable[[Mapping[str, str]], str], remove: Collection[str] = ()
     ) -> list[str]:
-        """Make the added files current by replacing the index. Return the changed files' names.
+        """Move the added files in, and replace the index. Return the changed files' names.
 
         `index_text` takes a mapping from each added file's name to its name on disk, and returns
         the index's text. The files in `remove` are deleted once the index no longer lists them.
@@ -121,10 +123,10 @@ class FolderUpdate:
             _write_chunks(self.folder / _JOURNAL, [json.dumps(journal)])
 
         # A file that the old index may name cannot be overwritten yet, so it gets a spare name.
-        # Replacing the index is the step that counts: from then on, readers see the new files.
+        # Readers see the new files from the moment that the index is replaced.
         files = {self.folder / first_names[name]: self.files[name] for name in changed}
         write_files({**files, self.folder / index.name: index_text(first_names)}, state=True)
-        if spare_names:  # the usual names are free now
+        if spare_names:  # the index no longer lists the old files, so they can be replaced
             files = {self.folder / name: self.files[name] for name in spare_names}
             write_files({**files, self.folder / index.name: index_text(final_names)}, state=True)
         self._remove_journaled(index)
@@ -135,8 +137,8 @@ class FolderUpdate:
         if self.beside and self._old.exists():
             self._restore_or_remove_old()
         shutil.rmtree(self.draft, ignore_errors=True)
-        # No draft here is in use, since we hold the lock. One that has an old folder beside it
-        # stays, because it shows that the swap of that other folder never ended.
+        # We hold the lock, so any other draft here is a leftover too. Keep one that has a `.old`
+        # folder beside it: `_restore_or_remove_old` needs it to see that a swap was cut short.
         for draft in self.draft.parent.glob(f"{HIDDEN_PREFIX}*new"):
             if not draft.with_suffix(".old").exists():
                 shutil.rmtree(draft, ignore_errors=True)
@@ -156,7 +158,7 @@ class FolderUpdate:
             shutil.rmtree(self._old, ignore_errors=True)
 
     def _remove_journaled(self, index: Index) -> None:
-        """Delete the journal, and those of its files that the index does not list."""
+        """Delete the files that the journal names and the index does not, and then the journal."""
         journal = self.folder / _JOURNAL
         if not os.path.lexists(journal):
             return
@@ -191,8 +193,8 @@ class FolderUpdate:
 def updating(folder: Path, index: Index | None = None, *, beside: bool) -> Iterator[FolderUpdate]:
     """Lock a folder and start an update of it. Nothing changes until `commit` or `swap`.
 
-    With `beside`, the lock and the draft are in the folder's parent, so that the folder can be
-    swapped, and a new one appears whole. Without it, nothing is written outside the folder.
+    With `beside`, the lock and the draft folder are made in the folder's parent. `swap` needs that,
+    and a new folder then appears all at once. Without it, nothing is written outside the folder.
     """
     update = FolderUpdate(folder, index, beside)
     with locked_folder(update.draft.parent):
@@ -207,12 +209,13 @@ def updating(folder: Path, index: Index | None = None, *, beside: bool) -> Itera
 
 
 def journaled_files(folder: Path, data_names: re.Pattern[str]) -> set[str]:
-    """Return the data files that an unfinished commit was adding to the folder, or removing.
+    """Return the data files that an unfinished `FolderUpdate.commit` was adding or removing.
 
-    The journal may have come in a pull request, so it is trusted only for names that match.
+    Only names that match `data_names` are returned, since the journal file that lists them may have
+    come in a stranger's pull request.
     """
     journal = folder / _JOURNAL
-    # A journal that was cut short lists nothing, rightly: no file is touched until it is whole.
+    # A half-written journal counts as empty, since `commit` touches no file until it is complete.
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         if not journal.is_symlink() and journal.stat().st_size <= _MAX_JOURNAL_BYTES:
             names = json.loads(journal.read_bytes())["files"]

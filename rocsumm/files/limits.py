@@ -1,4 +1,4 @@
-"""Limits on the size of an input. Each is checked before the memory that it guards is spent."""
+"""Limits on the size of an input, so that a huge file is refused before it uses up the memory."""
 
 from rocsumm.errors import InputError
 from rocsumm.text.tokens import ASCII
@@ -6,11 +6,11 @@ from rocsumm.text.tokens import ASCII
 MEGABYTE = 2**20
 
 MAX_BYTES = 256 * MEGABYTE
-"""The largest file, folder or entry, after unpacking."""
+"""The largest file, folder or leaderboard entry that is read, after unpacking."""
 MAX_LINE_BYTES = MEGABYTE
 """The longest line of a file, or cell of a table, in UTF-8."""
 SAFE_LINE_LENGTH = MAX_LINE_BYTES // 4
-"""A line of this many characters is within the limit, since UTF-8 has at most 4 bytes for each."""
+"""A line of this many characters is within `MAX_LINE_BYTES`, as none takes more than 4 bytes."""
 MAX_LINES = 2_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 10_000_000
@@ -23,20 +23,20 @@ MAX_JSON_VALUES = 5_000_000
 MAX_WORKBOOK_TAGS = 5_000_000
 """How many XML tags an Excel workbook may hold. A cell of text takes about eight."""
 
-# The limits on one summary or reference. ROUGE-L fills a table of one text's tokens by the other's.
+# The limits on one summary or reference. ROUGE-L's work grows with the product of their lengths.
 MAX_WORDS = 10_000
 MAX_TOKENS = 15_000
 MAX_CHARACTERS = 200_000
 
 
 def check_size(size: int) -> None:
-    """Refuse a file or folder of this many bytes if that is too many."""
+    """Refuse a file or folder whose `size` in bytes is over `MAX_BYTES`."""
     if size > MAX_BYTES:
         raise InputError(f"it is over the limit of {MAX_BYTES // MEGABYTE} MB unpacked")
 
 
 def check_value_size(size: float, place: str) -> None:
-    """Refuse a line or value of this many bytes if that is too many. `place` names it."""
+    """Refuse a line or value whose `size` is over `MAX_LINE_BYTES`. The error calls it `place`."""
     if size > MAX_LINE_BYTES:
         raise InputError(
             f"{place} is over the limit of {MAX_LINE_BYTES // MEGABYTE} MB for one line or value"
@@ -44,7 +44,7 @@ def check_value_size(size: float, place: str) -> None:
 
 
 def check_line(text: str, place: str) -> None:
-    """Refuse a line or value that is too long in UTF-8. `place` names it."""
+    """Refuse a line or value that is over `MAX_LINE_BYTES` in UTF-8. The error calls it `place`."""
     if len(text) > SAFE_LINE_LENGTH:
         check_value_size(len(text.encode("utf-8", "replace")), place)
 

@@ -1,7 +1,7 @@
-"""A folder that a command writes several files into, next to files that may be the user's own.
+"""Write a command's files into a folder that may also hold the user's own files.
 
-A hidden manifest holds the SHA-256 of each file that the command wrote. Only a file that still
-matches it is replaced or removed, unless the user gave `--force`.
+A hidden manifest holds the SHA-256 of each file that the command wrote. A file is replaced or
+removed only if it still has that digest. `--force` lets the command replace any file.
 """
 
 import hashlib
@@ -27,9 +27,9 @@ from rocsumm.files.folder_update import FolderUpdate, updating
 
 FORMAT = 2
 Manifest = dict[str, list[str]]
-"""For each file's name, the SHA-256 digests that show that the command wrote the file.
+"""The SHA-256 of each file that the command wrote, by the file's name.
 
-During a write, both the old content's digest and the new content's are listed.
+During a write a file has two digests, for its old content and its new.
 """
 
 
@@ -39,7 +39,7 @@ class OutputFolder:
 
     path: Path
     writer: str
-    """A word for the command. It names the manifest, so that two commands can share a folder."""
+    """A short name for the command. Each has its own manifest, so several can share a folder."""
     force: bool = False
     """Whether to replace files that the command did not write, or that were edited since."""
 
@@ -60,7 +60,7 @@ class OutputFolder:
         """
         digests = _digests(files)
         # Files outside the folder are checked first, so that a refusal leaves no empty folder.
-        # Those inside must wait for the lock, since another write may be half done.
+        # Files inside it are checked under the lock, since another write may be half done.
         self._check({}, {name: digests[name] for name in files if Path(name).is_absolute()})
         with locked_folder(self.path):
             return self._write_locked(files, digests, prune)
@@ -71,10 +71,11 @@ class OutputFolder:
             self.check(files)
 
     def replace_all(self, files: Iterable[tuple[str, str]]) -> None:
-        """Replace all the command's files at once. Each (name, text) goes to disk as it comes.
+        """Replace all of the command's files in one step, with these (name, text) pairs.
 
-        If the folder cannot be moved, or holds a folder of the user's such as `.git`, the files are
-        replaced one by one, once all are written.
+        Each text is written to a draft folder as it comes, and that folder is then renamed. If the
+        old folder cannot be moved, or holds a folder of the user's such as `.git`, the files are
+        replaced one by one instead.
         """
         with self._updating() as update:
             for name, text in files:
@@ -83,18 +84,22 @@ class OutputFolder:
             digests = _digests(drafts)
             if update.beside and self._swap(update, digests):
                 return
-            # An update that is not beside the folder holds the folder's own lock already.
+            # With `beside`, the update has locked only the parent, so lock the folder too.
             with locked_folder(self.path) if update.beside else nullcontext():
                 self._write_locked(drafts, digests, prune=True)
 
     def _updating(self) -> AbstractContextManager[FolderUpdate]:
         folder = self.path.resolve()
-        # A shell that is inside the folder would be left in a deleted one.
+        # Never swap a folder that holds the current directory: the shell would be left in a
+        # deleted folder.
         movable = not Path.cwd().is_relative_to(folder) and os.access(folder.parent, os.W_OK)
         return updating(folder, beside=movable or not folder.exists())
 
     def _swap(self, update: FolderUpdate, digests: Mapping[str, str]) -> bool:
-        """Replace the folder with its draft, keeping the user's files. Return False on failure."""
+        """Replace the folder with the update's draft folder, and keep the user's files.
+
+        Return False if the folder cannot be moved, or the user has a subfolder or a file in one.
+        """
         old = self._read_manifest()
         self._check(old, digests)
         users_files = self._users_files(old, digests)
@@ -124,7 +129,10 @@ class OutputFolder:
         return changed
 
     def _check(self, old: Manifest, digests: Mapping[str, str]) -> list[Path]:
-        """Return the existing files that would change, and refuse any that is not ours."""
+        """Return the existing files whose content would change, given the new content's `digests`.
+
+        Without `force`, refuse to change a file whose digest is not in the `old` manifest.
+        """
         changed = []
         for name, digest in digests.items():
             path = self.path / name
@@ -138,7 +146,10 @@ class OutputFolder:
         return changed
 
     def _users_files(self, old: Manifest, names: Collection[str]) -> list[Path]:
-        """The files and folders that are not ours, and that no file in `names` will replace."""
+        """List the files and folders that this command did not write, or that were edited since.
+
+        Files in `names` are left out, since they are about to be replaced.
+        """
         our_folders: set[Path] = set()
         for name in (*old, *names):
             our_folders.update(self.path / parent for parent in Path(name).parents)
@@ -171,9 +182,10 @@ class OutputFolder:
 
 
 def refuse_changes(files: Mapping[Path, Content], why: str, *, force: bool) -> None:
-    """Refuse to change any of these files without `force`, whoever wrote them.
+    """Raise an error if a file exists with other content than that in `files`, unless `force`.
 
-    `why` follows the file's name in the message.
+    Unlike `OutputFolder`, it does not matter who wrote the file. `why` follows the file's name in
+    the message.
     """
     for path, content in files.items():
         check_output(path)

@@ -1,4 +1,4 @@
-"""Read TOML, with errors that a user can act on. All of the project's TOML is read here."""
+"""Read TOML, with errors that a user can act on."""
 
 import tomllib
 from pathlib import Path

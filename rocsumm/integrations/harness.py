@@ -1,4 +1,4 @@
-"""The functions that our tasks for lm-evaluation-harness, in `harness_tasks/`, call."""
+"""The functions that lm-evaluation-harness calls, as named by the YAML in `harness_tasks/`."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,7 +17,10 @@ FOLDER = Path(__file__).with_name("harness_tasks")
 
 
 def splits(*, task: str, names: Sequence[str], **metadata: Any) -> Any:
-    """Load a task's splits for the harness, whose `--metadata` may name a `data_dir`."""
+    """Load the splits `names` of a task as a `datasets.DatasetDict`.
+
+    The harness passes its `--metadata` option as keywords, of which only `data_dir` is used.
+    """
     import datasets
 
     data_dir = metadata.get("data_dir")

@@ -59,7 +59,8 @@ class ComputeMetrics:
         """Score the generated tokens in the trainer's `EvalPrediction`.
 
         Returns the score in each column, such as `rouge1.recall`, and the mean number of `words`
-        and `sentences`. Warnings and flags are raised through `warnings.warn`.
+        and `sentences`. The result's warnings, and its flags for suspect summaries, go to
+        `warnings.warn`.
         """
         rows = _token_rows(evaluation)
         split = self._benchmark.split

@@ -43,7 +43,7 @@ class Budget:
 def seeded_order(ids: Iterable[str], seed: int) -> list[str]:
     """Shuffle ids by the SHA-256 of `{seed}:{id}`, which is the same on every machine.
 
-    The result does not depend on the order of `ids`. A subset is a prefix of it, so a smaller
-    subset always lies inside a larger one.
+    The result does not depend on the order of `ids`. A training subset is the first so many ids of
+    the result, so with the same seed a smaller subset always lies inside a larger one.
     """
     return sorted(ids, key=lambda id: hashlib.sha256(f"{seed}:{id}".encode()).hexdigest())

@@ -29,7 +29,10 @@ _BUFFER_BYTES = 2**20
 
 
 class CnnDailyMail(Task):
-    """News summarization with a budget of training articles. A partial copy works, and warns."""
+    """News summarization, with a limited number of articles to train on.
+
+    A copy of the data with too few articles can be used, but gives a warning.
+    """
 
     name = NAME
     title = "CNN/DailyMail"
@@ -98,7 +101,10 @@ class CnnDailyMail(Task):
         return _examples(files), self.copy_warnings(split, _count_rows(files))
 
     def count(self, split: str, locations: Locations) -> tuple[int, bool]:
-        """Count the local copy's articles without reading them, and say if it is partial."""
+        """Return how many articles a split has on disk, and whether that is not the official size.
+
+        The articles' texts are not read.
+        """
         files = self.fetch(split, locations)
         if split == SMALL_TEST:
             size = len(set(self.read_ids(files)) & set(pinned(NAME, f"{split}.ids")))
@@ -137,7 +143,10 @@ class CnnDailyMail(Task):
 
 
 def _release(split: str) -> Any:
-    """Return the manifest's facts about the released files that hold a split."""
+    """Return a split's table in the corpus's `manifest.toml`: its `files` and its `examples`.
+
+    `test-500` has no files of its own, so it gets the table of `test`.
+    """
     return manifest(NAME)["splits"]["test" if split == SMALL_TEST else split]
 
 
@@ -170,7 +179,7 @@ def _download(split: str, folder: Path) -> list[Path]:
 
 
 def _small_test(files: Sequence[Path]) -> tuple[Example, ...]:
-    """Pick the articles of `test-500` out of the test split's files, in their pinned order."""
+    """Pick the articles of `test-500` out of the test split's files, in `test-500.ids`'s order."""
     ids = pinned(NAME, f"{SMALL_TEST}.ids")
     found = {example.id: example for example in _examples(files, only=set(ids))}
     if len(found) < len(ids):

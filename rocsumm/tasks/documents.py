@@ -78,13 +78,13 @@ class Split:
     ignored_ids: tuple[str, ...] = ()
     """The ids whose predictions are ignored: those past `--limit`, or with no reference."""
     rows: tuple[str, ...] = ()
-    """The ids of the file's rows up to `--limit`, including documents with no reference.
+    """The id for each row of a predictions file that has no ids, up to `--limit`.
 
-    Predictions without ids follow this order. It is empty if no reference was left out, and the
-    order is then `ids`.
+    Unlike `ids`, it includes the documents that were left out for having no reference. It is empty
+    if no reference was left out, and the rows then follow `ids`.
     """
     blank_end: tuple[str, ...] = ()
-    """The places of the blank lines at the end of the references, such as `gold.txt: line 9`.
+    """The blank lines at the end of the references file, each as in `gold.txt: line 9`.
 
     Each may be a document with no reference, or only a stray line.
     """

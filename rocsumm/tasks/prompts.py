@@ -13,4 +13,7 @@ PROMPTS = {
 }
 """Each standard prompt, by its name and version."""
 BY_PROTOCOL = {"rocsumm": PROMPTS["sentence-1"], "cnndm": PROMPTS["text-1"]}
-"""The default prompt for a user's own texts, by the name of the protocol that scores them."""
+"""The default prompt for a user's own texts, by the `protocol` key of their `task.toml`.
+
+`rocsumm` scores one sentence, and `cnndm` scores whole summaries.
+"""

@@ -29,7 +29,10 @@ class StorySplits:
     stories: int
     """How many different stories were read."""
     removed: int
-    """How many were kept out of training for repeating an evaluation story under another id."""
+    """How many stories were kept out of training for copying a ROCSumm valid or test story.
+
+    Only copies with another id are counted.
+    """
 
     @property
     def partial(self) -> bool:
@@ -81,7 +84,10 @@ def require(locations: Locations) -> list[Path]:
 
 
 def shard(story_id: str) -> int:
-    """Return a story's shard, 0 to 19, by the rule in the code of Liu et al. (2019)."""
+    """Hash a story's id to a shard from 0 to 19, as in the code of Liu et al. (2019).
+
+    The corpus's `manifest.toml` says which shards make up each split.
+    """
     return int(hashlib.md5(story_id.encode(), usedforsecurity=False).hexdigest(), 16) % _SHARDS
 
 
@@ -91,7 +97,10 @@ def text_digest(text: str) -> str:
 
 
 def split_stories(files: Sequence[str | Path]) -> StorySplits:
-    """Divide the stories by their shards, and keep ROCSumm's evaluation stories out of training."""
+    """Read ROCStories files, and assign each story to its splits by a hash of its id (`shard`).
+
+    The stories of ROCSumm's valid and test splits are kept out of the training splits.
+    """
     evaluation_ids = {*pinned("rocsumm", "valid.ids"), *pinned("rocsumm", "test.ids")}
     evaluation_digests = set(pinned("rocsumm", "stories.digests"))
     shard_ranges = manifest(CORPUS)["shards"]
@@ -124,7 +133,7 @@ def _read_files(files: Sequence[str | Path]) -> dict[str, Document]:
 
 
 def _stories(records: Iterable[Record]) -> Iterator[tuple[str, Document]]:
-    """Yield each record's place and its story."""
+    """Yield each record's place in its file, such as `line 12`, and the story that it holds."""
     columns_by_header: dict[tuple[str, ...], list[str]] = {}  # a lookup for every row is slow
     for record in records:
         header = tuple(record.fields)
@@ -147,7 +156,10 @@ def _stories(records: Iterable[Record]) -> Iterator[tuple[str, Document]]:
 
 
 def _sentence_columns(header: Sequence[str]) -> list[str]:
-    """Return the five sentence columns as a header spells them, or none if any is unclear."""
+    """Return the names of the five sentence columns, as the header spells them.
+
+    The list is empty if a column is missing or appears twice.
+    """
     if matching(header, ("InputSentence1",)):
         raise InputError(
             "it is the Story Cloze Test, whose stories have four sentences and two "

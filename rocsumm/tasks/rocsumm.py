@@ -57,7 +57,11 @@ class ROCSumm(Task):
 
     @property
     def baselines(self) -> Mapping[str, tuple[str, ...]]:
-        """The names of ROCSumm's extractive baselines, human rows and controls."""
+        """The names of ROCSumm's baselines, by family.
+
+        `extract` picks a sentence of the story, `human` scores the references against each other,
+        and `controls` are rules that only game the score.
+        """
         each_sentence = [f"extract_{number}" for number in range(1, _STORY_SENTENCES + 1)]
         return {
             "extract": (*each_sentence, "textrank", "extract_oracle"),
@@ -133,12 +137,18 @@ def _read_cache(path: Path, digest: str) -> _Rows | None:
 
 
 def content_digest(rows: _Rows) -> str:
-    """Return a digest of the rows and of their order, which predictions without ids depend on."""
+    """Return a digest of the rows that also depends on their order.
+
+    The order matters because predictions without ids are matched by position.
+    """
     return fingerprint([str(number), *row] for number, row in enumerate(rows))
 
 
 def _find_tfrecord(split: str, locations: Locations) -> Path | None:
-    """Return the split's file if it is on disk and intact. Refuse a damaged file of the user's."""
+    """Return the split's TFRecord file, or None if it must be downloaded.
+
+    A wrong checksum gives None for a file in the cache, and an error for a file of the user's.
+    """
     release = _release(split)
     files = locations.find(_CORPUS, release["file"])
     if not files:
@@ -174,13 +184,13 @@ def _download_tfrecord(split: str, locations: Locations) -> Path:
 
 
 def _release(split: str) -> dict[str, Any]:
-    """Return the manifest's facts about a split's released file: its name, size and checksums."""
+    """Return a split's table in the corpus's `manifest.toml`: its file, size and checksums."""
     release: dict[str, Any] = manifest(_CORPUS)["splits"][split]
     return release
 
 
 def _urls(split: str) -> list[str]:
-    """List where to download a split from: the user's mirror, or else two commits on GitHub."""
+    """List a split's URLs: at ROCSUMM_MIRROR if set, or else a GitHub commit and then master."""
     release = _release(split)
     if mirror := os.environ.get("ROCSUMM_MIRROR"):
         return [f"{mirror.rstrip('/')}/{release['file']}"]

@@ -1,4 +1,4 @@
-"""A small model-written task in ROCSumm's shape, for the demo and for trying commands out."""
+"""A small task like ROCSumm, with stories that a model wrote, for the demo and for trying out."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache

@@ -1,4 +1,8 @@
-"""Nested subsets of a task's training split, which anyone can derive from the ids alone."""
+"""Draw a part of a task's training split, for training on little data.
+
+The choice depends only on the documents' ids and a seed, so anyone can repeat it. With the same
+seed, a smaller subset lies inside a larger one.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -17,7 +21,10 @@ from rocsumm.tasks.task import Task
 
 @dataclass(frozen=True)
 class Subset:
-    """The training documents for one budget and seed. Their texts are read only on demand."""
+    """The part of the training split that was drawn for a budget, such as 1%, and a seed.
+
+    The documents' texts are read only on demand.
+    """
 
     budget: Budget
     seed: int
@@ -92,7 +99,10 @@ class Subset:
 
 
 def draw(task: Task, budget: str | int, seed: int, locations: Locations) -> Subset:
-    """Choose a task's training documents for a budget and a seed. The data may be downloaded."""
+    """Choose as many training documents as the budget (such as `1%`) allows, at random by `seed`.
+
+    Documents that are in the test split too are skipped. The data is downloaded if need be.
+    """
     wanted = task.budget(budget)
     files = task.fetch("train", locations)
     ids = task.read_ids(files)

@@ -1,4 +1,4 @@
-"""The base class of tasks, which says where their data is and how they are scored and ranked."""
+"""`Task`, the base class that says where a task's data is, and how it is scored and ranked."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -12,15 +12,15 @@ from rocsumm.tasks.documents import Example, Split
 from rocsumm.text.protocol import Protocol
 
 LOW_RESOURCE = "low-resource"
-"""The track for models that were trained on a subset of a given budget."""
+"""The leaderboard track for models that were trained on a limited number of examples."""
 _SPLIT_ALIASES = {"validation": "valid", "dev": "valid", "val": "valid"}
 
 
 class Task(ABC):
-    """A summarization data set, with its scoring protocol and the settings of its leaderboard.
+    """A summarization data set, with the rules for scoring it and its leaderboard's settings.
 
-    A subclass sets the attributes, and implements `find` and `read`. `load` accepts an alias such
-    as `dev`; the other methods need a split's proper name, which `split` returns.
+    A subclass sets the attributes, and implements `find` and `read`. `load` accepts an alias of a
+    split, such as `dev`. The other methods need its proper name, which `split` returns.
     """
 
     name: str
@@ -38,21 +38,24 @@ class Task(ABC):
     training_splits: tuple[str, ...] = ()
     """The splits that are only for training."""
     protocol: Protocol
-    """How predictions are clipped, tokenised and scored."""
+    """The rules for scoring: how much of a prediction counts, its tokenizer, and which ROUGE."""
     prompt: str
     """The default prompt for a language model, with `{text}` for the document."""
     rank_by: str
     """The metric that the leaderboard ranks by, such as `rouge1.f1`."""
     tracks: tuple[str, ...]
-    """The leaderboard's tracks. Each entry competes in one, such as `zero-shot`."""
+    """The categories in which leaderboard entries compete, such as `zero-shot`."""
     has_sentences = False
-    """Whether the corpus marks its sentences. Otherwise they are our splitter's guess."""
+    """Whether the corpus comes split into sentences. If not, a `Splitter` finds them."""
     publish_texts = False
     """Whether a site may show whole documents, and not only excerpts."""
     shows_examples = True
     """Whether a site may show any document, reference or prediction."""
     hides_references = False
-    """Whether the test references are secret: true of a published task, and of its copy."""
+    """Whether the test references are secret.
+
+    It is true of a task after `rocsumm task publish`, and of the copy that the command writes.
+    """
     is_participants_copy = False
     """Whether this is the copy that `rocsumm task publish` wrote, with no test references."""
     left_out: Collection[str] = ()
@@ -60,9 +63,15 @@ class Task(ABC):
     unranked: tuple[str, ...] = ("textrank",)
     """The baselines that the leaderboard shows for context, with no rank."""
     metric_documents: Mapping[str, int] = MappingProxyType({})
-    """How many documents the leaderboard scores with each slow metric, if not the usual number."""
+    """How many documents the leaderboard scores with each metric that runs a model.
+
+    A metric that is not listed gets `scoring.scores.MOST_DOCUMENTS`.
+    """
     ranks_only_fluent = False
-    """Whether only fluent entries are ranked, because a list of words scores well by `rank_by`."""
+    """Whether entries that fail the fluency check get no rank.
+
+    Set it if a mere list of words would score well on `rank_by`.
+    """
     supervised_split = "train"
     """The split whose summaries a supervised model is trained on."""
     folder: Path | None = None
@@ -72,7 +81,7 @@ class Task(ABC):
 
     @property
     def baselines(self) -> Mapping[str, tuple[str, ...]]:
-        """The names of the task's baselines, for each family that `rocsumm baselines` takes."""
+        """The names of the task's baselines by family, such as `extract` in `rocsumm baselines`."""
         return {"extract": ("lead_3", "textrank", "extract_oracle")}
 
     @property
@@ -88,11 +97,14 @@ class Task(ABC):
     def protocol_for(
         self, references: Sequence[Sequence[str]], tokenizer: str | None, language: str | None
     ) -> Protocol:
-        """Return the task's protocol, adapted to other references, a tokenizer or a language."""
+        """Return `protocol` with the tokenizer, stemmer and splitter that suit these references.
+
+        A `tokenizer` or a `language` that the user named overrides what the references suggest.
+        """
         return self.protocol.for_references(references, tokenizer, language)
 
     def entries(self, root: Path) -> Path:
-        """Return the folder of this task's entries, given the folder of all submissions."""
+        """Return the folder of this task's leaderboard entries, given that of all submissions."""
         return root / self.name
 
     @abstractmethod
@@ -118,12 +130,12 @@ class Task(ABC):
         return data.examples, data.warnings
 
     def count(self, split: str, locations: Locations) -> tuple[int, bool]:
-        """Return how many examples the local copy of a split has, and whether it is partial."""
+        """Return a split's size on disk, and whether that differs from the official size."""
         data = self.load(split, locations)
         return len(data.examples), bool(data.warnings)
 
     def pinned_ids(self) -> Mapping[str, Sequence[str]]:
-        """Return the ids of each split whose ids ship with the package."""
+        """Return the document ids of each split, for the splits whose ids ship with the package."""
         return {}
 
     def split(self, name: str) -> str:
@@ -146,11 +158,12 @@ class Task(ABC):
             )
         return self.split(name)
 
-    # A task with training budgets overrides `training_size`, `read_ids` and `read_examples`.
+    # To allow training on a part of the training split (a `Budget`), a task overrides
+    # `training_size`, `read_ids` and `read_examples`.
 
     @property
     def training_size(self) -> int:
-        """The official size of the training split, or 0 if the task has no budgets."""
+        """The official size of the training split, or 0 if it cannot be cut to a `Budget`."""
         return 0
 
     def read_ids(self, files: Sequence[Path]) -> list[str]:
@@ -162,15 +175,15 @@ class Task(ABC):
         raise NotImplementedError
 
     def copy_warnings(self, split: str, size: int) -> tuple[str, ...]:
-        """Return the warnings about a local copy of a split that has `size` examples."""
+        """Return any warnings about a split's data on disk, given that it has `size` examples."""
         return ()
 
     def budget(self, given: str | int) -> Budget:
-        """Parse a budget such as `1%` or `100` against the size of the training split."""
+        """Parse an amount of training data, such as `1%` of the split or `100` examples."""
         if not self.training_size:
             raise InputError(f"{self.name} has no budgets, since it has no training summaries")
         return Budget.parse(given, self.training_size, self.units)
 
     def budget_size(self, name: str) -> int:
-        """Return the number of training examples in a budget, or 0 if its name is empty."""
+        """Return how many training examples a budget such as `1%` allows, or 0 for `""`."""
         return self.budget(name).size if name else 0

@@ -1,5 +1,5 @@
 """A reader for each file format, which turns a file into `Record`s.
 
-`dispatch.open_records` is the way in, and chooses the reader. To add a format, write a function
-that yields records, and call it from `dispatch`.
+Call `dispatch.open_records`, which chooses the reader. To add a format, write a function that
+yields records, and call it from `dispatch`.
 """

@@ -41,7 +41,10 @@ def _arrow_batches(stream: IO[bytes]) -> Iterator[Any]:
 
 
 def _parquet_batches(stream: IO[bytes]) -> Iterator[Any]:
-    """Yield batches whose texts stay dictionary-encoded, as one text may fill a million cells."""
+    """Yield a Parquet file's rows as Arrow batches, after checking its size.
+
+    Texts stay dictionary-encoded, so that one text in a million cells is held only once.
+    """
     metadata = pyarrow.parquet.read_metadata(stream)
     chunks = _checked_column_chunks(metadata)
     # pyarrow cannot read the DELTA_BYTE_ARRAY and DELTA_LENGTH_BYTE_ARRAY encodings as a

@@ -1,9 +1,9 @@
-"""Find the assistant's reply in chat messages, in the form that OpenAI's interface made common."""
+"""Find the assistant's reply in OpenAI-style chat messages, which have a `role` and `content`."""
 
 from collections.abc import Mapping
 
 _TEXT_PARTS = ("text", "output_text")
-"""The types of the parts of a message that are its text. Others are reasoning, tools or images."""
+"""The `type`s of a message's content parts that hold text, and not reasoning, tools or images."""
 
 
 def is_chat(value: object) -> bool:
@@ -18,10 +18,10 @@ def role_of(message: object) -> str:
 
 
 def reply_in(chat: object) -> str | None:
-    """Return the text of the last assistant turn, in a list of messages or in a single one.
+    """Return the text of the last assistant message, given a list of messages or a single one.
 
-    It is None if the user has the last word. An earlier reply then answers another question, as
-    the examples of a few-shot prompt do.
+    Return None if there is none, or if a user message follows it. The reply then answers an earlier
+    question, as the examples in a few-shot prompt do.
     """
     messages = chat if isinstance(chat, list | tuple) else [chat]
     for message in reversed(messages):
@@ -34,7 +34,7 @@ def reply_in(chat: object) -> str | None:
 
 
 def _text_of(content: object) -> str | None:
-    """Return a message's content as text. It may be a string, a list of parts, or null."""
+    """Return a message's content (a string, a list of parts, or null) as text, or else None."""
     if content is None:  # a refusal, or a call of a tool
         return ""
     if isinstance(content, str):

@@ -62,6 +62,6 @@ def suggests_reference(name: str) -> bool:
 
 
 def is_prose(value: object) -> bool:
-    """Whether a value, or a list's first item, is several words and not a label or a number."""
+    """Whether a value is a text of several words, or a list that starts with one."""
     first = value[0] if isinstance(value, list | tuple) and value else value
     return isinstance(first, str) and " " in first.strip()

@@ -12,7 +12,7 @@ from rocsumm.files.readers.text_file import TextFile
 from rocsumm.files.readers.values import CellText
 
 _MARKDOWN_FENCE = ["```"]  # the last row of a table that was pasted from a chat
-_COMPARED_CELL_LENGTH = 200  # a longer cell is no name, and `plain_name` would cache it
+_COMPARED_CELL_LENGTH = 200  # cells are cut to this length, since `plain_name` caches its input
 
 
 def delimited_records(file: TextFile, layout: Layout, schema: Schema) -> Records:

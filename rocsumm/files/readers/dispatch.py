@@ -1,4 +1,4 @@
-"""Open a path or a Python object as records. Its content chooses the reader, never its name.
+"""Open a path or a Python object as records. A file's reader is chosen by content, not by name.
 
 Most readers are imported only when a file needs them, which keeps a command's start fast.
 """
@@ -38,19 +38,19 @@ class Files(tuple[object, ...]):
 
 
 def is_standard_input(source: object) -> bool:
-    """Whether a source is `-`, which stands for standard input."""
+    """Whether the user gave `-` as an input, which stands for standard input."""
     return isinstance(source, str) and source == "-"
 
 
 def is_same_source(a: object, b: object) -> bool:
-    """Whether two sources are the same file or folder, or the same object in memory."""
+    """Whether two inputs are the same file or folder, or the same object in memory."""
     if isinstance(a, str | os.PathLike) and isinstance(b, str | os.PathLike):
         return Path(a).expanduser().resolve() == Path(b).expanduser().resolve()
     return a is b
 
 
 def source_name(source: object, otherwise: str) -> str:
-    """Name a source in a message: by its path, or as `otherwise` if it is an object in memory."""
+    """Return what messages call an input: its path, or `otherwise` for an object in memory."""
     if not isinstance(source, str | os.PathLike):
         return otherwise
     return "standard input" if is_standard_input(source) else str(source)[:_MAX_NAME_LENGTH]
@@ -60,7 +60,8 @@ def source_name(source: object, otherwise: str) -> str:
 def open_records(source: object, schema: Schema, what: str) -> Iterator[Records]:
     """Open a file, a folder, `-` or a Python object as records, to be read inside the block.
 
-    An `InputError` inside the block gets the path in front of it, or `what` for a Python object.
+    The message of any `InputError` in the block is prefixed with the path, or with `what` if the
+    input is a Python object.
     """
     with naming_source(source_name(source, what)), ExitStack() as stack:
         if not isinstance(source, str | os.PathLike):
@@ -107,7 +108,7 @@ def _file_records(stream: IO[bytes], schema: Schema) -> Records:
 
 
 def _text_records(file: TextFile, schema: Schema) -> Records:
-    """Try each text format in turn, from the one that is easiest to be sure of to plain text."""
+    """Read a text file as the first format that fits it: JSON, a table, fairseq, or plain text."""
     if looks_like_json(file.head):
         return json_records(file, schema)
     if file.head.startswith("{\\rtf"):
@@ -119,7 +120,7 @@ def _text_records(file: TextFile, schema: Schema) -> Records:
     search = LayoutSearch(file.lines(), schema)
     if layout := search.by_schema():
         return delimited_records(file, layout, schema)
-    if looks_like_fairseq(file, schema):  # by its shape alone, this would pass for TSV
+    if looks_like_fairseq(file, schema):  # before `by_shape`, which would take it for TSV
         return Records("fairseq's output", fairseq_records(file))
     if layout := search.by_shape():
         return delimited_records(file, layout, schema)
@@ -129,7 +130,7 @@ def _text_records(file: TextFile, schema: Schema) -> Records:
 def _line_records(file: TextFile) -> Records:
     """Return a record for each line of plain text, or of JSON Lines that holds bare strings."""
     lines: Iterator[tuple[int, str]]
-    # Such strings are decoded, or their escapes would be scored as words.
+    # If every line is a JSON string, decode them, or their escapes would be scored as words.
     if all(_json_string(line) is not None for _, line in file.lines() if line.strip()):
         kind = "JSON Lines"
         lines = ((number, _json_string(line) or "") for number, line in file.lines())

@@ -92,7 +92,7 @@ def _filled_cells(rows: Iterable[tuple[object, ...]]) -> _Sheet:
             if value is None:
                 continue
             text = unescape(str(value))  # Excel writes a carriage return as _x000D_
-            size += len(text)  # a text is stored once, however many cells show it
+            size += len(text)  # the archive's size misses a text that many cells share
             limits.check_line(text, f"row {number}")
             limits.check_size(size)
             if text.strip():
@@ -119,7 +119,10 @@ def _table_records(sheet: _Sheet, schema: Schema) -> Records:
 
 
 def _layout(rows: dict[int, list[str]], schema: Schema) -> Layout | None:
-    """Find the header, by showing the search each row as a line of tab-separated cells."""
+    """Find a sheet's header and first data row, or return None if it does not look like a table.
+
+    `LayoutSearch` reads lines of text, so each row is given to it as tab-separated cells.
+    """
     lines = (
         (number, "\t".join(" ".join(cell.replace('"', "'").split()) for cell in cells))
         for number, cells in rows.items()
@@ -131,7 +134,7 @@ def _layout(rows: dict[int, list[str]], schema: Schema) -> Layout | None:
 def _single_column(
     rows: dict[int, list[str]], numbers: range, layout: Layout | None
 ) -> Iterator[Record]:
-    """Yield a record for each row. As in plain text, a blank one is an empty summary."""
+    """Yield a record for each row of a one-column sheet. A blank row gives an empty text."""
     for number in numbers:
         [cell] = rows.get(number, [""])
         if layout:
@@ -141,5 +144,5 @@ def _single_column(
 
 
 def _value(cell: str) -> CellText | None:
-    """Return a cell's text. An error such as `#NAME?` is null, so that it is never scored."""
+    """Return a cell's text, or None for an error such as `#NAME?`, which must not be scored."""
     return None if cell in ERROR_CODES else CellText(cell)

@@ -18,7 +18,10 @@ _FIELD_BY_TAG = {"S": "text", "T": "reference", "H": "hypothesis", "D": "hypothe
 
 
 def looks_like_fairseq(file: TextFile, schema: Schema) -> bool:
-    """Whether a line near the file's start opens with a tag such as `H-0` that is not an id."""
+    """Whether a line near the file's start opens with one of fairseq's tags, such as `H-0`.
+
+    A tag does not count if it is one of the expected document ids.
+    """
     if "\t" not in file.head:
         return False
     match = _LINE.search(file.head)
@@ -31,7 +34,7 @@ def looks_like_fairseq(file: TextFile, schema: Schema) -> bool:
 
 
 def fairseq_records(file: TextFile) -> Iterator[Record]:
-    """Yield a record for each input, in the inputs' order. fairseq prints them by length."""
+    """Yield a record for each input, in the original order. fairseq sorts them by length."""
     rows = _texts_by_row(file)
     for row in range(len(rows)):
         if row not in rows:
@@ -45,7 +48,7 @@ def fairseq_records(file: TextFile) -> Iterator[Record]:
 
 
 def _texts_by_row(file: TextFile) -> dict[int, dict[str, str]]:
-    """Return each input's texts by tag, without their scores."""
+    """Return {input's number: {tag: text}}, with the score removed from each hypothesis."""
     rows: dict[int, dict[str, str]] = {}
     previous_row = None
     for number, line in file.lines():

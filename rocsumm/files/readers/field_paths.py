@@ -8,15 +8,16 @@ from rocsumm.files.readers.chats import role_of
 from rocsumm.files.readers.records import Record, matching
 
 _ABSENT = object()
-"""What a path leads to if the record lacks it. None would not do: it is JSON's null."""
+"""The result of following a path that the record lacks. None is taken: it means JSON's null."""
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 _SAMPLED_ITEMS = 5
 
 
 def with_paths(record: Record, paths: Sequence[str]) -> Record:
-    """Return the record with a new field for each path that it has, named after the path.
+    """Follow each dotted path into the record, and return a copy with the values as new fields.
 
-    If a field is already called `a.b`, that field is kept and the path is not followed.
+    Each new field is named after its path, such as `a.b`. A path that leads nowhere is skipped, and
+    so is one that is already a field's name.
     """
     root = record.fields or record.value
     added = {}
@@ -30,7 +31,7 @@ def with_paths(record: Record, paths: Sequence[str]) -> Record:
 
 
 def value_at(root: object, path: str) -> object:
-    """Return what a path leads to, or None if there is nothing."""
+    """Return the value at a dotted path such as `choices.0.text`, or None if there is none."""
     value = _follow(root, path.split("."))
     return None if value is _ABSENT else value
 
@@ -75,7 +76,7 @@ def _is_in_prompt(fields: Mapping[str, object], path: str) -> bool:
 
 
 def _follow(value: object, steps: Sequence[str]) -> object:
-    """Return what the steps of a path lead to, or `_ABSENT`."""
+    """Follow a path's keys, indexes and `*`s into a value. Return what is there, or `_ABSENT`."""
     for position, step in enumerate(steps):
         if isinstance(value, Mapping):
             keys = [step] if step in value else matching(map(str, value), (step,))
@@ -94,7 +95,10 @@ def _follow(value: object, steps: Sequence[str]) -> object:
 
 
 def _follow_each(items: Sequence[object], steps: Sequence[str]) -> object:
-    """Follow the steps from each item of a list, and gather the results in one flat list."""
+    """Follow the rest of a path after `*` from each item of a list, and return one flat list.
+
+    Items that lack the path are skipped. If all of them lack it, return `_ABSENT`.
+    """
     results = [_follow(item, steps) for item in items]
     present = [result for result in results if result is not _ABSENT]
     if items and not present:

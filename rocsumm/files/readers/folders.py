@@ -1,4 +1,7 @@
-"""Read a folder: one text file per example, one file per seed, or a data set from `datasets`."""
+"""Read a folder of one text file per example, or a data set saved by `datasets`.
+
+`seed_files` recognises a third kind of folder, with one file of predictions per training seed.
+"""
 
 import json
 import re
@@ -25,7 +28,7 @@ _HIDDEN_PREFIXES = (".", "~$")  # Excel keeps a file `~$NAME` beside a workbook 
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
 _NOT_SEED_SUFFIXES = (".md", ".partial", ".toml")
 _MAX_NUMBERED_SEEDS = 10
-"""Up to this many files such as `0.txt` and `1.txt` are taken for seeds, and not for examples."""
+"""A folder of at most this many numbered files, such as `0.txt`, is taken for one file per seed."""
 
 # `save_to_disk` writes the first of these for a `Dataset`, and the second for a `DatasetDict`.
 _DATASET_FILE = "state.json"
@@ -35,7 +38,8 @@ _DATASET_DICT_FILE = "dataset_dict.json"
 def folder_records(folder: Path, schema: Schema) -> Records:
     """Return a record for each text file in a folder, with the id that the file's name holds.
 
-    If the names are consecutive numbers and not the expected ids, the records get no ids.
+    If the names are consecutive numbers and not the expected ids, the records get no ids, and so
+    are matched by position.
     """
     files = _text_files(folder)
     ids = [path.stem if schema.is_id(path.stem) else _id_in_name(path) for path in files]
@@ -58,9 +62,10 @@ def folder_records(folder: Path, schema: Schema) -> Records:
 
 
 def seed_files(folder: Path, ids: Collection[str]) -> list[Path]:
-    """Return the files of a folder that holds one file of predictions for each seed.
+    """List a folder's files if each is a whole set of predictions, from one training seed.
 
-    The list is empty if the folder as a whole is one set of predictions for the documents `ids`.
+    Return an empty list if the folder itself is one set of predictions: a saved data set, or a text
+    file for each of the documents `ids`.
     """
     if is_saved_dataset(folder):
         return []
@@ -79,7 +84,7 @@ def seed_files(folder: Path, ids: Collection[str]) -> list[Path]:
 
 
 def _are_one_per_document(paths: Sequence[Path], ids: Collection[str]) -> bool:
-    """Whether the files look like one for each document, by their number or by their names."""
+    """Whether the files seem to be one per document, judging by their count or their names."""
     if all(_STRUCTURED_FILE.search(path.name) for path in paths):
         return False
     if len(paths) == len(ids):
@@ -98,7 +103,10 @@ def _id_in_name(path: Path) -> str:
 
 
 def _visible_paths(folder: Path) -> list[Path]:
-    """List a folder without its hidden files, with 2 before 10. Refuse an empty folder."""
+    """List a folder without its hidden files, sorted so that 2 comes before 10.
+
+    An empty folder is an error.
+    """
     paths = [
         path
         for path in folder.iterdir()

@@ -87,7 +87,7 @@ def _document_records(file: TextFile, schema: Schema) -> Iterator[Record]:
 
 
 def _check_document_size(file: TextFile) -> None:
-    """Refuse too many values, or one that is too long, before the parser builds them."""
+    """Refuse a JSON document with too many values, or too long a value, before it is parsed."""
     values = 0
     value_length = 0  # the length of the latest run of chunks in which no value starts
     for chunk in file.chunks():

@@ -15,13 +15,13 @@ _CORPUS_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{4
 
 @dataclass(slots=True)  # not frozen, which would slow the reading of every line
 class Record:
-    """One line, row or entry of a file. It has named `fields`, or else only a `value`."""
+    """One line, row or list item of a file. Its content is in `fields`, or if none, in `value`."""
 
     place: str
     """Where the record is in its file, for messages, such as `line 12`."""
     fields: Mapping[str, object] = field(default_factory=dict)
     key: object = None
-    """The id if it is not a field: a mapping's key, a file's name, or the first of a pair."""
+    """The id, if no field holds it: a mapping's key, a file's name, or the id of `[id, text]`."""
     value: object = None
     """The content of a record with no fields, such as a line of plain text."""
 
@@ -36,11 +36,14 @@ class Records:
     encodings: Collection[str] = ()
     """The encoding that the text was read in. A folder's files may have several."""
     skipped_blank_lines: Sequence[int] = ()
-    """The line numbers of a table's blank rows, which give no record. It fills as rows are read."""
+    """The line numbers of the blank rows that a table's reader has skipped so far."""
 
     @property
     def in_encoding(self) -> str:
-        """Words such as ` in cp1251`, which let a user notice a wrong guess. Empty for Unicode."""
+        """The encoding as words for a message, such as ` in cp1251`. It is empty for Unicode.
+
+        Messages name the encoding so that the user can notice a wrong guess.
+        """
         code_pages = sorted(name for name in self.encodings if not name.startswith("utf"))
         return f" in {' and '.join(code_pages)}" if code_pages else ""
 
@@ -72,7 +75,8 @@ def plain_id(value: object) -> str | None:
 class Schema:
     """The fields and ids that the caller expects in a file.
 
-    Readers use it to find a table's header, and to tell one layout of JSON from another.
+    Readers use it to find a table's header, and to tell whether a JSON object's keys are field
+    names or ids.
     """
 
     text_names: tuple[str, ...]
@@ -99,11 +103,11 @@ class Schema:
         return text in self.known_ids or _CORPUS_ID.fullmatch(text) is not None
 
     def id_fields(self, names: Iterable[str]) -> list[str]:
-        """Return the field names that are among `id_names`, in any spelling."""
+        """Return the `names` that match one of `id_names`, ignoring case and separators."""
         return matching(names, self.id_names)
 
     def text_fields(self, names: Iterable[str]) -> list[str]:
-        """Return the field names that are among `text_names`, in any spelling."""
+        """Return the `names` that match one of `text_names`, ignoring case and separators."""
         return matching(names, self.text_names)
 
     def id_of(self, record: Record) -> str | None:

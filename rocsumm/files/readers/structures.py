@@ -11,11 +11,11 @@ from rocsumm.files.readers.records import Record, Schema, matching
 from rocsumm.files.readers.tool_layouts import rows_of_log
 
 _WRAPPER_KEYS = ("predictions", "summaries", "references", "outputs", "results", "data", "rows")
-"""The keys under which an object such as `{"model": ..., "predictions": [...]}` has its records."""
+"""The keys that may hold the records, in an object like `{"model": ..., "predictions": [...]}`."""
 
 
 class Entry(NamedTuple):
-    """One key of a mapping, with its value and its place for messages."""
+    """One key of a mapping, its value, and where it is for messages, such as `entry 3`."""
 
     place: str
     key: object
@@ -67,9 +67,10 @@ def item_record(place: str, item: object, schema: Schema) -> Record:
 def mapping_records(
     entries: list[Entry], schema: Schema, place: str = "entry 1"
 ) -> Iterator[Record]:
-    """Yield the records of a mapping, which may hold columns, one record, or ids as keys.
+    """Yield the records in a mapping, after working out which shape it has.
 
-    `place` says where the mapping is in its file, for messages.
+    It may be a table's columns, a wrapper around a list of records, a single record, or a mapping
+    from ids to texts. `place` says where the mapping is in its file, for messages.
     """
     mapping: dict[str, Any] = {str(entry.key): entry.value for entry in entries}
     id_fields = schema.id_fields(mapping)
@@ -139,7 +140,10 @@ def _wrapped_records(mapping: Mapping[str, Any], schema: Schema) -> object:
 
 
 def _column_records(mapping: Mapping[str, Any], main_column: str) -> Iterator[Record]:
-    """Yield a record for each row of `main_column`, from the columns that have the same rows."""
+    """Turn a mapping of columns into a record for each row.
+
+    A column is a list, or a dict by row. Only columns with the same rows as `main_column` are used.
+    """
     columns = {
         name: dict(enumerate(cells)) if isinstance(cells, list) else cells
         for name, cells in mapping.items()

@@ -56,7 +56,7 @@ class _Line:
 
     @property
     def is_delimited(self) -> bool:
-        """Whether the line has a true delimiter, not just punctuation as in `a, b` or `1,000`."""
+        """Whether the delimiter separates cells here, and is not punctuation as in `a, b`."""
         if self.delimiter == "\t":
             return len(self.filled_cells) > 1
         mark = re.escape(self.delimiter)
@@ -76,7 +76,10 @@ class _Evidence(IntEnum):
 
 
 class LayoutSearch:
-    """A search for a table's layout in the first of a file's numbered lines, by each delimiter."""
+    """Finds a table's delimiter and header, by trying each delimiter on a file's first lines.
+
+    Call `by_schema`, and then `by_shape`. Each returns a `Layout`, or None if it finds no table.
+    """
 
     def __init__(
         self,
@@ -106,7 +109,10 @@ class LayoutSearch:
         return None
 
     def by_shape(self) -> Layout | None:
-        """Find a table by its shape alone. The user may then have to name its fields."""
+        """Find a table that lacks the expected names and ids, by a likely header or even columns.
+
+        The user may then have to say which column holds the text.
+        """
         first_lines = [grid[0] for grid in self._grids.values() if grid]
         if not first_lines:
             return None
@@ -134,13 +140,16 @@ class LayoutSearch:
         has_text_name = bool(self._schema.text_fields(line.cells))
         if self._schema.id_fields(line.cells):
             return _Evidence.BOTH_NAMES if has_text_name else _Evidence.ID_NAME
-        # A word such as "summary" may also be a title or part of a text, so it needs other names.
+        # "summary" may also be a title or part of a text, so the other cells must look like names.
         if has_text_name and len(line.filled_cells) > 1 and all(map(could_be_name, line.cells)):
             return _Evidence.TEXT_NAME
         return _Evidence.NONE
 
     def _layout_by_ids(self, grid: list[_Line]) -> Layout | None:
-        """Return a layout if most lines have an id in their first cell, or in their second."""
+        """Recognise a table by the expected ids in its first or second column, or return None.
+
+        A first line with no id is the header. Otherwise the table is taken for ids and texts.
+        """
         schema = self._schema
         for column in (0, 1):
             with_id = [
@@ -172,7 +181,7 @@ class LayoutSearch:
             return False
         if any(map(names_text_column, names)):
             return lines_above == 0 or (len(names) > 1 and lines_above <= _MAX_TITLE_LINES)
-        # With no telling name, the shape must be perfect, and the line must not read like prose.
+        # With no name like `summary`, every row must fit, and the line must not read like prose.
         reads_like_prose = f"{line.delimiter} " in line.text
         all_fit = all(_fits_under(line, row) for row in rows)
         return lines_above == 0 and all_fit and not reads_like_prose
@@ -192,7 +201,10 @@ def _fits_under(header: _Line, row: _Line) -> bool:
 
 
 def _headerless_layout(grid: list[_Line]) -> Layout | None:
-    """Return a layout with numbered columns if every line has the same few cells."""
+    """Recognise a table with no header, by every line having the same number of cells.
+
+    Its columns are called `column 1` and so on. Return None if the lines are not such a table.
+    """
     width = len(grid[0].cells)
     if len(grid) < _MIN_HEADERLESS_ROWS or not 1 < width <= _MAX_HEADERLESS_COLUMNS:
         return None

@@ -24,7 +24,7 @@ _ISO_2022_ESCAPE = "\x1b$"
 
 
 class TextFile:
-    """A seekable stream as text. It is read a piece at a time, and can be read again."""
+    """Reads a seekable stream of bytes as text, a piece at a time and as often as needed."""
 
     encoding: str
     head: str
@@ -97,7 +97,7 @@ def _decoded_chunks(stream: IO[bytes], encoding: str) -> Iterator[str]:
 
 
 def _detect_newline(head: str) -> str:
-    """Detect the line ending: a carriage return if the text has no line feed, else a line feed."""
+    """Return a carriage return if that alone ends the lines in `head`, or else a line feed."""
     text = head.strip()
     if "\r" in text and "\r\n" not in text:
         text = _QUOTED_CELL.sub("", text)  # a line break inside a cell says nothing of the rows
@@ -114,8 +114,8 @@ def _is_utf_8(stream: IO[bytes]) -> bool:
 
 
 def _detect_encoding(sample: bytes) -> str:
-    # Damaged UTF-8 must be refused at its first wrong byte, but chardet would find a code page for
-    # it. chardet also takes a tenth of a second to start.
+    # Check for UTF-8 first. chardet would take damaged UTF-8 for some code page, when it should be
+    # refused at its first wrong byte. chardet also takes a tenth of a second to start.
     if _is_mostly_utf_8(sample):
         return "utf-8"
     import chardet

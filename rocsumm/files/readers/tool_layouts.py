@@ -1,6 +1,7 @@
 """Where other tools put the summary, the id and the reference in the rows that they write.
 
-To read another tool's files, add a row to `LAYOUTS`. A field is a dotted path.
+To read another tool's files, add a `ToolLayout` to `LAYOUTS`. Fields are given as dotted paths,
+such as `result.message`.
 """
 
 from collections.abc import Mapping
@@ -11,24 +12,30 @@ from rocsumm.files.readers.field_paths import value_at
 
 
 class ToolLayout(NamedTuple):
-    """The fields of one tool's rows."""
+    """How to recognise one tool's output rows, and which fields hold their summary and id."""
 
     name: str
-    """What messages call such a file."""
+    """What messages call a file that the tool wrote, such as "OpenAI's batch output"."""
     marks: tuple[str, ...]
-    """A row that has all of these fields is this tool's."""
+    """The fields that identify the tool: a row that has all of them is taken to be the tool's."""
     summary: tuple[str, ...]
-    """The fields that may hold the model's text, or its messages. The first with a value counts."""
+    """The fields that may hold the model's text or messages. The first with a value is used."""
     reference: str = ""
     id: str = ""
-    """The field that holds the document's id, if that is not a usual one."""
+    """The field that holds the document's id, or "" if it has a usual name such as `id`."""
     errors: tuple[str, ...] = ()
     """The fields that have a value only if the row's request failed."""
     outer_marks: tuple[str, ...] = ()
-    """The keys of a JSON object that holds all the rows. They are under the last of these."""
+    """If the tool puts all its rows in one JSON object, the keys that identify that object.
+
+    The last of these keys holds the rows.
+    """
 
     def summary_in(self, fields: Mapping[str, object]) -> tuple[str, object]:
-        """Return the field that holds a row's summary, and its value, which is None if absent."""
+        """Return the path of the field that holds a row's summary, and the summary or None.
+
+        If the field holds chat messages, the summary is the assistant's reply.
+        """
         for path in self.summary:
             value = value_at(fields, path)
             if value is not None:
@@ -40,7 +47,7 @@ class ToolLayout(NamedTuple):
         return _text_if_chat(value_at(fields, self.reference)) if self.reference else None
 
     def failure_in(self, fields: Mapping[str, object]) -> str:
-        """Say why a row's request failed. It is empty if the request gave an answer."""
+        """Return why the request to the model failed for this row, or "" if it did not fail."""
         for path in self.errors:
             if error := value_at(fields, path):
                 return _error_message(error)
@@ -95,7 +102,7 @@ LAYOUTS = (
 
 
 def layout_of(fields: Mapping[str, object]) -> ToolLayout | None:
-    """Return the layout of the tool that wrote a row, or None for any other row."""
+    """Recognise which tool wrote a row, and return its `ToolLayout`, or None if none fits."""
     for layout in LAYOUTS:
         if all(name in fields for name in layout.marks) and not _is_flat_copy(layout, fields):
             return layout
@@ -113,7 +120,11 @@ def rows_of_log(document: Mapping[str, object]) -> list[object] | None:
 
 
 def _is_flat_copy(layout: ToolLayout, fields: Mapping[str, object]) -> bool:
-    """Whether a row has plain text where the tool has an object, as a user's own script writes."""
+    """Whether a row has a plain value in the field where the tool puts an object or a list.
+
+    A user's own script may reuse the tool's field names in this way, and its rows are not the
+    tool's.
+    """
     outer, dot, _ = layout.summary[0].partition(".")
     is_nested = bool(dot) or outer == "messages"
     return is_nested and not isinstance(fields[outer], Mapping | list | tuple | None)

@@ -18,7 +18,7 @@ _JSON_ESCAPE = r"(?i)(?P<backslash>\\\\)|\\/|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f
 
 
 class CellText(str):
-    """The text of a CSV or TSV cell. Unlike other text it may spell a list, as `['a', 'b']`."""
+    """The text of a CSV, TSV or Excel cell, where `['a', 'b']` may stand for a list."""
 
     __slots__ = ()
 
@@ -34,7 +34,7 @@ def as_list(value: object) -> list[object] | None:
 
 
 def literal(cell: str) -> Any:
-    """Parse a cell that spells a list or dict in Python or JSON. Return None if it is invalid."""
+    """Parse a cell that holds a Python or JSON literal, such as a list. Return None if invalid."""
     python = re.sub(_JSON_ESCAPE, _decode_json_escape, cell)
     try:
         with warnings.catch_warnings(action="ignore"):  # Python warns of unknown escapes

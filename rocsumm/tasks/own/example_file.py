@@ -25,10 +25,10 @@ from rocsumm.tasks.own.rows import FileRows, Row
 from rocsumm.tasks.own.unusable_references import UnusableReference, has_letter_or_digit
 from rocsumm.text.tokens import UNICODE
 
-_ID_NAMES = (*ID_NAMES, "Input.id")  # the writing page saves its ids under the last name
+_ID_NAMES = (*ID_NAMES, "Input.id")  # `Input.id` is the id in Mechanical Turk's results
 _CERTAIN_REFERENCE_NAME = re.compile(r"highlights|references|reference\d*")
 """Field names that always mean a reference. `summary` may mean a prediction too."""
-# A text may be a summary if its first characters hold a few tokens.
+# `_may_be_summary` looks for at least this many tokens in a text's first characters.
 _INSPECTED_CHARACTERS = 200
 _MIN_SUMMARY_TOKENS = 3
 
@@ -45,10 +45,10 @@ class Content(Enum):
 
 
 class ExampleFile:
-    """A user's file, folder or Python object, read in two steps.
+    """A user's file, folder or Python object of documents or references, read in two steps.
 
     Opening it loads the records, so that their fields can be inspected. `read_rows` then turns them
-    into documents, and lets go of each record as it does, so it can be called only once.
+    into documents. It frees each record as it goes, so it can be called only once.
     """
 
     records: deque[Record]
@@ -92,14 +92,15 @@ class ExampleFile:
         return listed(self.first_record.fields)
 
     def holds_only_sources(self) -> bool:
-        """Whether the file has only sources: no reference, and no other field that may be one."""
+        """Whether the file has only texts to summarize, and no field that may hold a reference."""
         with naming_source(self.name):
             return all(map(self._is_only_a_source, self.records))
 
     def read_rows(self, *, references_optional: bool = False) -> FileRows:
-        """Turn the records into one row for each document, and refuse a file that lacks content.
+        """Turn the records into one `Row` for each document.
 
-        With `references_optional`, an example needs no reference, as in a training split.
+        A file that should have sources or references, and lacks them, is an error. With
+        `references_optional`, an example needs no reference, as in a training split.
         """
         with_references = self._content is not Content.DOCUMENTS
         if references_optional:
@@ -139,7 +140,7 @@ class ExampleFile:
         return self._reading.reference_fields or REFERENCE_NAMES
 
     def _adopt_tool_layout(self) -> None:
-        """If another tool wrote the file, read on as if the user had named its reference field."""
+        """If a known tool wrote the file, use its reference field as `--reference-field`."""
         layout = reference_layout(self.first_record, self._reading)
         if layout is None:
             return
@@ -165,7 +166,7 @@ class ExampleFile:
             yield id or str(number), record
 
     def _reference_fields(self) -> set[str]:
-        """Return the fields that hold this file's references, in whichever records have them."""
+        """Return the names of the fields that hold references, looking at all of the records."""
         names = self._field_names
         named_by_user = matching(names, self._reading.reference_fields)
         certain = [name for name in names if _CERTAIN_REFERENCE_NAME.fullmatch(plain_name(name))]
@@ -174,7 +175,7 @@ class ExampleFile:
     def _references(self, record: Record, fields: set[str], summaries: SummaryReader) -> list[str]:
         """Return a record's references, with an empty text for each that is null or absent."""
         if record.fields and fields and fields.isdisjoint(record.fields):
-            return [""]  # no other field stands in, since that may be the prediction
+            return [""]  # do not fall back on another field, which may be the prediction
         texts = []
         for name, value in reference_values(record, self._reading):
             text = summaries.text("" if is_null(value) else value, record.place, name)
@@ -209,7 +210,11 @@ class ExampleFile:
             )
 
     def _check_rows(self, rows: Mapping[str, Row], references_optional: bool) -> None:
-        """Refuse a file that should have sources but has none, and any incomplete example."""
+        """Refuse a file that should have sources but has none.
+
+        In a task's split, also refuse a document with no source, or with no reference unless
+        `references_optional`.
+        """
         has_sources = any(row.source for row in rows.values())
         if self._content is Content.DOCUMENTS and not has_sources:
             raise InputError(
@@ -250,7 +255,7 @@ class ExampleFile:
         return line
 
     def _row_count_hint(self) -> str:
-        # Such a row may be a document with no reference, but people also space their rows out.
+        # A skipped blank row may have been a document with no reference, or only spacing.
         if not self._skipped_blank_lines:
             return ""
         line = self._skipped_blank_lines[0]
@@ -276,14 +281,17 @@ def _schema(content: Content, reading: ReadOptions) -> Schema:
 
 
 def _id_names(first_record: Record, reading: ReadOptions) -> tuple[str, ...]:
-    """Use `--id-field` only if this file has it, since it may be meant for the predictions."""
+    """Return the names that the id's field may have in this file.
+
+    `--id-field` is used only if the file has that field, since it may be meant for the predictions.
+    """
     if reading.id_field and (names := matching(first_record.fields, (reading.id_field,))):
         return tuple(names)
     return _ID_NAMES
 
 
 def _remove_blank_end(records: deque[Record]) -> list[str]:
-    """Remove the blank lines from the end of the records, and return their places in order."""
+    """Remove the blank lines from the end of the records. Return their places, such as `line 9`."""
     places = []
     while records and records[-1].key is None and records[-1].value == "":
         places.append(records.pop().place)

@@ -1,4 +1,4 @@
-"""Make a task's folder from a user's files, which are only read. This is `rocsumm task init`."""
+"""`rocsumm task init`: make a task's folder from a user's files, which are left unchanged."""
 
 import json
 import re
@@ -70,9 +70,10 @@ def init_task(
     force: bool,
     no_references: bool = False,
 ) -> NewTask:
-    """Read each split from its `sources`, and write a copy of it and `task.toml` into the folder.
+    """Make a task's folder: a JSON Lines file for each split, and `task.toml`.
 
-    `keys` are set in `task.toml`. With `no_references`, the test split keeps only its documents.
+    `sources` has the user's files for each split, and `keys` has values to set in `task.toml`. With
+    `no_references`, the test split keeps only its documents.
     """
     name = task_name(folder)
     language_code(keys.get("language", "en"))  # which refuses an unknown language
@@ -126,7 +127,8 @@ def write_task(
         parse=_listed_files,
         spare_prefix=HIDDEN_PREFIX,
     )
-    # The folder also holds entries and the user's own files, and may be the current one.
+    # Update the folder in place. It also holds leaderboard entries and the user's own files, and
+    # may be the current directory.
     with updating(folder, index, beside=False) as update:
         for split, examples in splits.items():
             update.add(files[split], map(_json_line, examples))
@@ -134,7 +136,7 @@ def write_task(
         contents: dict[Path, Content] = {folder / name: path for name, path in update.files.items()}
         contents[folder / SETTINGS] = settings_text({name: name for name in update.files})
         refuse_changes(contents, "is there already, with other content", force=force)
-        # After a kill, the task's data may still be under spare names.
+        # An update that was killed may have left splits under their temporary names.
         spares = folder.glob(f"{_SPLITS_FOLDER}/{HIDDEN_PREFIX}*.jsonl")
         unused = [f"{_SPLITS_FOLDER}/{path.name}" for path in spares]
         if prune:
@@ -156,7 +158,7 @@ def _settings(folder: Path, keys: Mapping[str, str]) -> Any:
         stored = tomlkit.parse((folder / SETTINGS).read_text("utf-8-sig"))
         if stored.get("format") == FORMAT and isinstance(stored.get("splits"), dict):
             settings = stored
-    if _is_set(folder, HIDE_REFERENCES):  # it must outlast a `task.toml` that is replaced
+    if _is_set(folder, HIDE_REFERENCES):  # keep this key even if `task.toml` is replaced
         settings[HIDE_REFERENCES] = True
     protocol = keys.get("protocol")
     if protocol and protocol != settings.get("protocol", "cnndm"):
@@ -177,7 +179,10 @@ def _is_set(folder: Path, key: str) -> bool:
 
 
 def _settings_text(settings: Any, files: Mapping[str, str], stored_as: Mapping[str, str]) -> str:
-    """The text of `task.toml` with exactly these splits' files, under their names on disk."""
+    """Point `[splits]` at the splits in `files` and no others, and return the text of `task.toml`.
+
+    `stored_as` maps each file's name to the name that it has on disk, which may be a temporary one.
+    """
     for split in settings["splits"].keys() - files.keys():
         del settings["splits"][split]
     settings["splits"].update({split: stored_as[file] for split, file in files.items()})
@@ -198,7 +203,7 @@ def _json_line(example: Example) -> str:
 
 
 def _check_size(examples: Sequence[Example]) -> None:
-    """Refuse a split whose copy would be too large for our own reader."""
+    """Refuse a split that, written as JSON Lines, would be too large for rocsumm to read back."""
     size = 0
     for example in examples:
         line = _json_line(example)

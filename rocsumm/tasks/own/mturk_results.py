@@ -1,6 +1,6 @@
-"""Read the CSV files that the rating and writing pages save, or that Mechanical Turk gives.
+"""Read people's answers: the CSV files from the pages of `human-eval`, or from Mechanical Turk.
 
-Both have Mechanical Turk's layout: one row for each worker and item, with what the worker saw in
+Both have Mechanical Turk's columns: one row for each worker and item, with what the worker saw in
 `Input.*` columns and what they answered in `Answer.*` columns.
 """
 
@@ -22,15 +22,16 @@ SUMMARY_COLUMNS = ("Answer.summary", PACKED_ANSWERS)
 """The columns by which a file of written summaries is recognised."""
 
 _DOWNLOAD_STAMP = re.compile(r"(?P<person>\w+)/(?P<time>\d{1,16})(?P<plain>/text)?")
-"""The `Download` column of our pages: who saved the file, when, and whether inputs are plain text.
+"""The stamp in the `Download` column of a file that our pages save: `PERSON/TIME[/text]`.
 
-Inputs are HTML in a platform's results, and in the files of earlier pages. Every row has the stamp,
-since files may be joined.
+`/text` means that the `Input.*` columns are plain text. Without it they are HTML, as in Mechanical
+Turk's results and in files from older pages. Every row has the stamp, since files may be joined.
 """
 
 NUMBER_LIKE = r"(?!(?:0|[1-9]\d{0,10})$)\d(?=[\d.,/:eE+-]*$)"
 """A pattern for the first digit of a text that a spreadsheet would rewrite, such as 007 or 3/4."""
-# Apostrophes before a formula get one more, so that taking one off always gives the text back.
+# A text that starts with apostrophes and then a formula also gets an apostrophe from `guarded`, so
+# that removing one always gives the original text back.
 _FORMULA = r"'*\s*[=+@\uff1d\uff0b\uff20\uff0d-]"  # some locales run the full-width signs too
 _NEEDS_GUARD = re.compile(rf"{_FORMULA}|'*{NUMBER_LIKE}")
 
@@ -80,17 +81,21 @@ def guarded(text: str) -> str:
 
 
 def answer_text(record: Record, name: str) -> str:
-    """Return what a worker typed in `Answer.NAME`, without any apostrophe that guards a formula."""
+    """Return what a worker typed in the column `Answer.NAME`.
+
+    The page puts an apostrophe before a text that looks like a formula, and that is removed.
+    """
     value = cell(record, f"Answer.{name}")
     return re.sub(rf"^'(?={_FORMULA})", "", as_text(value, record.place, name))
 
 
 def latest_downloads(files: Iterable[tuple[str, Iterable[Record]]], item: str) -> list[Answer]:
-    """Return the rows that were not rejected, with only each person's last answer on each item.
+    """Return the answers in the files, except those that were rejected or later replaced.
 
-    `files` has each file's name and records. `Input.ITEM` is the column that identifies an item.
-    People can change their name on the page, so each person's latest name is used for all of their
-    answers.
+    `files` has each file's name and records, and `Input.ITEM` is the column that identifies an
+    item. Of a person's downloads from our pages, the latest answer on each item counts. It gets the
+    latest name that the person gave, since they can change it. Rows from Mechanical Turk replace
+    none.
     """
     latest: dict[object, _Saved] = {}
     last_names: dict[str, tuple[int, str]] = {}  # by person: the time of a download, and its name
@@ -99,7 +104,7 @@ def latest_downloads(files: Iterable[tuple[str, Iterable[Record]]], item: str) -
             for record in _accepted(records):
                 answer = Answer(file, record, _worker(record))
                 stamp = _stamp(record)
-                if not stamp:  # a platform's row, which is always kept: it gets a key of its own
+                if not stamp:  # a row from Mechanical Turk: a key of its own always keeps it
                     latest[len(latest)] = _Saved(answer)
                     continue
                 saved = _Saved(answer, stamp["person"], int(stamp["time"]))

@@ -1,7 +1,7 @@
-"""Write the participants' copy of a task, which lacks the test references.
+"""`rocsumm task publish`: write a copy of a task for participants, with no test references.
 
-This is `rocsumm task publish`. An entry that is made on the copy must pass on the full task, so the
-copy keeps every test and training document, with its id, and the tokenizer.
+A leaderboard entry that is made on the copy must be valid on the full task. So the copy keeps the
+tokenizer, and every test and training document with its id.
 """
 
 from collections import defaultdict
@@ -33,7 +33,10 @@ from rocsumm.text.tokens import TURKIC, UNICODE
 _STOCK_DOCUMENTS = 5
 """A summary that this many different documents have is a stock answer, such as "No findings."."""
 _QUOTED_BYTES = 20
-"""A reference with a shorter key may stand inside another text by chance."""
+"""The shortest reference, in bytes of its `text_key`, that counts as quoted inside another text.
+
+A shorter one may be there by chance.
+"""
 _COPIED_KEYS = ("about", "credit", "protocol", "language", "prompt", "rank_by")
 
 _Splits = Mapping[str, Sequence[Example]]
@@ -49,7 +52,10 @@ class PublishedCopy:
 
 
 def publish_task(task: CustomTask, output: Path, *, force: bool) -> PublishedCopy:
-    """Write the participants' copy into `output`, and mark the task as hiding its references."""
+    """Write a copy of the task with no test references into `output`, for participants.
+
+    It also sets `hide_references` in the task's own `task.toml`.
+    """
     if task.is_participants_copy:
         raise InputError(f"{task.folder} is a participants' copy. Publish the full task")
     _check_output_folder(task, output)
@@ -84,12 +90,15 @@ def publish_task(task: CustomTask, output: Path, *, force: bool) -> PublishedCop
 
 
 def _check_output_folder(task: CustomTask, output: Path) -> None:
-    """Refuse any folder but a new one or an earlier copy, since all of it will be handed out."""
+    """Refuse an output folder unless it is new, empty, or an earlier copy for participants.
+
+    Any other file in it would be handed out with the copy.
+    """
     task_name(output)
     if task.folder.resolve().is_relative_to(output.resolve()):
         raise InputError(f"{output} holds the full task. Write the copy to a new folder")
     if (output / SETTINGS).exists():
-        with protecting_inputs():  # a block of its own, since the file that is read is replaced
+        with protecting_inputs():  # forget these reads, so that the files can be replaced later
             is_copy = CustomTask(output).is_participants_copy
         if not is_copy:
             raise InputError(f"{output} is a task, and not a copy. Write the copy to a new folder")
@@ -101,7 +110,10 @@ def _check_output_folder(task: CustomTask, output: Path) -> None:
 
 
 def _hidden_references(splits: _Splits) -> dict[bytes, str]:
-    """The key of each test reference that is no stock answer, with its document's id."""
+    """Return the test references to keep secret, as a mapping from `text_key` to document id.
+
+    A reference that many documents share, such as "No findings.", is not kept secret.
+    """
     ids = {}
     for example in splits["test"]:
         for reference in example.references:
@@ -115,7 +127,11 @@ def _hidden_references(splits: _Splits) -> dict[bytes, str]:
 
 
 def _without_hidden(splits: _Splits, hidden: Collection[bytes]) -> dict[str, list[Example]]:
-    """The splits with no summary of a test document, and none that equals a hidden reference."""
+    """Return the splits without the references that participants must not see.
+
+    Those are the references of any document that is in test, and any whose `text_key` is in
+    `hidden`. A document of valid that has no reference left is dropped.
+    """
     tested = set(map(same_text_key, splits["test"]))
 
     def cleared(example: Example) -> Example:
@@ -124,7 +140,7 @@ def _without_hidden(splits: _Splits, hidden: Collection[bytes]) -> dict[str, lis
         kept = [text for text in example.references if text_key(text) not in hidden]
         return replace(example, references=tuple(kept))
 
-    # A training document stays even with no summary: budgets and subsets count on every id.
+    # A training document stays even with no summary, since training subsets are drawn from all ids.
     copy = {split: list(map(cleared, examples)) for split, examples in splits.items()}
     if "valid" in copy:
         copy["valid"] = [example for example in copy["valid"] if example.references]
@@ -134,10 +150,13 @@ def _without_hidden(splits: _Splits, hidden: Collection[bytes]) -> dict[str, lis
 
 
 def _copy_settings(task: CustomTask, stored: Mapping[str, Any]) -> dict[str, Any]:
-    """The copy's `task.toml`. It is written anew, since the organiser's comments are private."""
+    """Return the `task.toml` for the participants' copy, given the full task's as `stored`.
+
+    It is built from scratch, since the organiser's comments are private.
+    """
     settings: dict[str, Any] = {"format": FORMAT, "title": task.title}
     settings |= {key: stored[key] for key in _COPIED_KEYS if key in stored}
-    tokenizer = task.protocol.tokenizer  # which the hidden references chose
+    tokenizer = task.protocol.tokenizer  # chosen from test references, which the copy lacks
     if tokenizer == TURKIC:
         tokenizer = UNICODE  # `language` makes it the Turkic one
     return settings | {"tokenizer": tokenizer.name, PARTICIPANTS_COPY: True, "splits": {}}
@@ -146,7 +165,7 @@ def _copy_settings(task: CustomTask, stored: Mapping[str, Any]) -> dict[str, Any
 def _refuse_quoted_references(
     settings: Mapping[str, Any], hidden: Mapping[bytes, str], path: Path
 ) -> None:
-    """Refuse a setting that quotes a hidden reference, as the example in a prompt might."""
+    """Refuse a value in `task.toml` that quotes a test reference, as a prompt's example might."""
     for name, value in settings.items():
         if not isinstance(value, str):
             continue
@@ -170,7 +189,7 @@ def _mark_as_published(folder: Path) -> None:
 
 
 def _withheld_warnings(splits: _Splits, copy: _Splits) -> Iterator[str]:
-    """Say which summaries of train and valid the copy lacks."""
+    """Warn about the documents of train and valid that lose summaries in the participants' copy."""
     for split, examples in splits.items():
         if split == "test":
             continue
@@ -184,7 +203,10 @@ def _withheld_warnings(splits: _Splits, copy: _Splits) -> Iterator[str]:
 
 
 def _exposed_warnings(splits: _Splits, hidden: Collection[bytes]) -> Iterator[str]:
-    """Warn about test references that participants can read, since the data itself holds them."""
+    """Warn about test references that cannot be hidden from participants.
+
+    These are stock answers that many documents share, and references that their own source quotes.
+    """
     stock: set[bytes] = set()
     in_source = []
     for example in splits["test"]:
@@ -206,7 +228,7 @@ def _exposed_warnings(splits: _Splits, hidden: Collection[bytes]) -> Iterator[st
 
 
 def _earlier_copy_warnings(output: Path, hidden: Collection[bytes]) -> Iterator[str]:
-    """Warn if the copy that is to be replaced gave references away, or has gained other files."""
+    """Warn if the earlier copy in `output` holds what are now test references, or stray files."""
     if not (output / SETTINGS).exists():
         return
     given_away: set[bytes] = set()

@@ -1,4 +1,4 @@
-"""The options for reading a user's files, and the cleaning of each summary that they ask for."""
+"""The options for reading a user's files, and `SummaryReader`, which cleans each text read."""
 
 import re
 from collections.abc import Collection
@@ -16,7 +16,7 @@ class ReadOptions:
     """How to read files of predictions, references and documents.
 
     Each field up to `source_field` is the command-line option of the same name. The last three are
-    set by the code that knows what a file of predictions is for.
+    not options: the caller sets them to describe a file of predictions.
     """
 
     allow_missing: bool = False
@@ -24,7 +24,10 @@ class ReadOptions:
     strip_markers: bool = False
     """Whether markers such as `<t>` and `</s>` are removed from references."""
     as_given: bool = False
-    """Whether predictions are scored as written: with no answer extracted, and no order check."""
+    """Whether predictions are scored as written.
+
+    If so, no preamble or reasoning is cut off, and rows are not checked for being out of order.
+    """
     encoding: str | None = None
     text_field: str | None = None
     """The field that holds the prediction."""
@@ -41,13 +44,16 @@ class ReadOptions:
 
 @dataclass
 class SummaryReader:
-    """Turns the values of one file into summaries to score, and can then say what it read."""
+    """Turns one file's values into texts to score, and counts what it did for `log_line`."""
 
     what: str
     """What messages call each text: "summary" or "reference"."""
     strip_markers: bool = False
     scored_whole: bool = True
-    """Whether the length limits apply here. If not, they apply to the answer extracted later."""
+    """Whether to refuse a text that is too long to score.
+
+    It is false for a model's raw output, whose length is checked once its answer is extracted.
+    """
     _fields: dict[str, None] = field(default_factory=dict, init=False)
     """The fields that texts were taken from, as a set that keeps their order."""
     _stripped: int = field(default=0, init=False)

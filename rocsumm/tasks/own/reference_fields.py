@@ -27,7 +27,10 @@ SOURCE_NAMES = (*_PREFERRED_SOURCE_NAMES, *_FALLBACK_SOURCE_NAMES)
 
 
 def reference_values(record: Record, reading: ReadOptions) -> list[tuple[str, object]]:
-    """Return the field's name and the raw value for each of a record's references."""
+    """Return a (field's name, raw value) pair for each reference in a record.
+
+    The name is "" if the record has no fields, as a line of plain text has none.
+    """
     if not record.fields:
         return [("", value) for value in _items(record.value)]
     names = _fields_named(record, reading.reference_fields)
@@ -43,9 +46,10 @@ def reference_values(record: Record, reading: ReadOptions) -> list[tuple[str, ob
 
 
 def reference_layout(first: Record, reading: ReadOptions) -> ToolLayout | None:
-    """Return the tool's layout that says where a file's references are, given its first record.
+    """Recognise a known tool's file by its first record, to find the field with its references.
 
-    It is None if the user named a field, if the record has a usual one, or if it is only a prompt.
+    Return None if no such tool wrote it, if the user named a reference field, if the record has a
+    usual one such as `reference`, or if it is a chat with no reply.
     """
     if reading.reference_fields or matching(first.fields, REFERENCE_NAMES):
         return None
@@ -59,13 +63,16 @@ def reference_layout(first: Record, reading: ReadOptions) -> ToolLayout | None:
 
 
 def lacks_references(record: Record, reading: ReadOptions) -> bool:
-    """Whether every field of a record that could hold a reference is absent or blank."""
+    """Whether a record's reference fields are all absent or blank.
+
+    These are the fields that the user named, or else `REFERENCE_NAMES`.
+    """
     names = _fields_named(record, reading.reference_fields or REFERENCE_NAMES)
     return all(is_blank(record.fields[name]) or record.fields[name] == [] for name in names)
 
 
 def source_fields(record: Record, source_field: str | None) -> list[str]:
-    """Return the name of the field that holds a record's source, in a list that may be empty."""
+    """Return the name of the field with a record's text to summarize, as a list of one or none."""
     fields = record.fields
     if source_field:
         names = _fields_named(record, [source_field])
@@ -97,7 +104,8 @@ def _fields_named(record: Record, wanted: Iterable[str]) -> list[str]:
 def _default_reference_fields(record: Record) -> list[str]:
     """Find the reference fields by their usual names. Raise an error if absent or ambiguous."""
     numbered = _numbered_fields(record)
-    candidates = matching(record.fields, _PREFERRED_NAMES) + numbered[:1]  # a series counts once
+    # `reference1`, `reference2` and so on count as one candidate.
+    candidates = matching(record.fields, _PREFERRED_NAMES) + numbered[:1]
     if not candidates:
         candidates = _fallback_candidates(record)
     if len(candidates) > 1:
@@ -123,7 +131,11 @@ def _numbered_fields(record: Record) -> list[str]:
 
 
 def _fallback_candidates(record: Record) -> list[str]:
-    """Return `summary`, with any field such as `gold` that may be the real reference instead."""
+    """Return the fields that may be the reference in a record with no field such as `reference`.
+
+    These are `summary` or `summaries`, and any field such as `gold` that holds another text. The
+    list is empty if the record has neither of the first two.
+    """
     fields = record.fields
     names = matching(fields, _FALLBACK_NAMES)
     if not names:
@@ -137,9 +149,9 @@ def _fallback_candidates(record: Record) -> list[str]:
 
 
 def _filled_cells(record: Record, names: list[str]) -> list[tuple[str, object]]:
-    """Return (name, value) for each field that is not blank. Reference counts may vary.
+    """Return (name, value) for each of the fields `names` that is not blank in this record.
 
-    If all the fields are blank, the first is kept so that the missing reference is reported.
+    If all are blank, the first is kept so that the missing reference is reported.
     """
     cells = [(name, record.fields[name]) for name in names]
     return [(name, value) for name, value in cells if not is_blank(value)] or cells[:1]

@@ -1,7 +1,8 @@
-"""Read a user's own documents and references: for scoring, for predicting, or as a task's splits.
+"""Read a user's own documents and references.
 
-All three entry points read their files with `ExampleFile`. They differ in how they combine several
-files, and in what they do about a missing reference.
+`read_own_split` reads them for scoring, `read_documents` for predicting, and `read_corpus` as a
+task's splits. All three use `ExampleFile`. They differ in how they combine several files, and in
+what they do about a missing reference.
 """
 
 import os
@@ -22,8 +23,8 @@ from rocsumm.tasks.own.rows import (
 from rocsumm.tasks.own.unusable_references import UnusableReference, leave_out_unusable
 from rocsumm.tasks.own.written_summaries import are_written_summaries, read_written_summaries
 
-# One of each document's references is taken for its source if, in total, it is this many times as
-# long as the next longest, and it is the longest in this share of the documents.
+# The Nth reference of every document is suspected of being the source if, summed over documents, it
+# is this many times as long as the next longest, and is the longest in this share of the documents.
 _SOURCE_LENGTH_RATIO = 2
 _SOURCE_LONGEST_SHARE = 0.9
 
@@ -72,11 +73,11 @@ def read_corpus(
     unlabelled: Collection[str] = (),
     stored: bool = False,
 ) -> dict[str, tuple[list[Example], str]]:
-    """Read a task's splits, given the files of each. Returns their examples, and what was read.
+    """Read a task's splits, given the files of each. Return {split: (examples, log message)}.
 
     Every example needs a source. It needs a reference too, except in the `unlabelled` splits and in
-    a test split that has none at all. `stored` is for the files in a task's folder, which may hold
-    references with no letter or digit because earlier releases accepted them.
+    a test split that has none at all. `stored` is for the files in a task's folder: it accepts a
+    reference with no letter or digit, because earlier releases did.
     """
     files = {
         split: _open_files(source, Content.EXAMPLES, reading) for split, source in sources.items()
@@ -94,7 +95,7 @@ def read_corpus(
 
 
 def _open_files(source: object, content: Content, reading: ReadOptions) -> list[ExampleFile]:
-    """Open one source, or each of several. A list of strings is texts, and not paths."""
+    """Open one input, or each of several paths. A plain list of strings is one input, of texts."""
     several: Sequence[object] = [source]
     if isinstance(source, Files):
         several = source
@@ -123,7 +124,11 @@ def _joined_split(
     needs_sources: bool,
     allow_missing: bool,
 ) -> Split:
-    """Merge files about the same documents into a split. Check its references and sources."""
+    """Merge files about the same documents into a split.
+
+    With `needs_sources`, a document with no source is an error. With `needs_references`, so is a
+    missing or unusable reference, unless `allow_missing` leaves it out.
+    """
     blank_end = restore_blank_ends(files, allow_missing=allow_missing)
     rows = join_files(files)
     split = Split(
@@ -151,7 +156,10 @@ def _joined_split(
 def _read_corpus_split(
     split: str, files: Sequence[ExampleFile], reading: ReadOptions, unlabelled: bool, stored: bool
 ) -> tuple[list[Example], str]:
-    """Read all the files of one split of a task, and refuse any unusable reference."""
+    """Read all the files of one split of a task. Return its examples, and a log of what was read.
+
+    A reference that is empty is an error. So is one with no letter or digit, unless `stored`.
+    """
     unusable_by_document: Iterable[Sequence[UnusableReference]]
     if are_written_summaries(files):
         written = read_written_summaries(files, reading)

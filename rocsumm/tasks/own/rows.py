@@ -45,7 +45,7 @@ class FileRows:
     numbered: bool
     """Whether the file has no ids, so that its rows are numbered from 1."""
     blank_end: Sequence[str]
-    """The places of the blank lines at the file's end, which are not among `rows`."""
+    """The blank lines at the file's end, each as in `gold.txt: line 9`. They are not in `rows`."""
     row_count_hint: str
     """A sentence that names a table's first skipped blank row, for errors about row counts."""
     log_line: str
@@ -114,10 +114,10 @@ def _check_same_documents(file: FileRows, lead: FileRows) -> None:
 
 
 def restore_blank_ends(files: Sequence[FileRows], *, allow_missing: bool) -> tuple[str, ...]:
-    """Pad shorter files to the longest file's length, using their trailing blank lines as rows.
+    """Turn blank lines at the end of the shorter files into empty rows, to match the longest file.
 
-    Return the places of the trailing blank lines that every file still has after that. They may be
-    documents or stray lines, and become rows only with `allow_missing`.
+    Return the places of the blank lines that all of the files have beyond that length. Each may be
+    a document with no reference or a stray line, and becomes a row only with `allow_missing`.
     """
     documents = max(len(file.rows) for file in files)
     leftovers = [file.blank_end[documents - len(file.rows) :] for file in files]

@@ -23,11 +23,14 @@ FORMAT = 1
 SETTINGS = "task.toml"
 """The name of the file that makes a folder a task."""
 PROTOCOLS = {"cnndm": FULL_LENGTH, "rocsumm": replace(ONE_SENTENCE, clips_at_any_stop=False)}
-"""The protocols that a task may choose. Unlike on ROCSumm itself, "Mr." ends no sentence."""
+"""The scoring rules for each value of `protocol` in `task.toml`.
+
+`rocsumm` scores the first sentence. Unlike on ROCSumm itself, "Mr." does not end that sentence.
+"""
 HIDE_REFERENCES = "hide_references"
-"""The key of `task.toml` that `rocsumm task publish` sets in the full task."""
+"""The key of `task.toml` that marks the test references as secret. `task publish` sets it."""
 PARTICIPANTS_COPY = "participants_copy"
-"""The key of `task.toml` that it sets in the copy."""
+"""The key of `task.toml` that marks the copy with no test references that `task publish` writes."""
 SPLITS = ("train", "valid", "test")
 _NAME = re.compile(r"\w[\w .+-]{0,79}")  # it goes into signatures, file names and links
 
@@ -57,7 +60,7 @@ class CustomTask(Task):
         self.credit = settings.get("credit", "")
         self.is_participants_copy = settings.get(PARTICIPANTS_COPY, False)
         self.hides_references = settings.get(HIDE_REFERENCES, False) or self.is_participants_copy
-        # Predictions, an oracle's choices and each document's score all tell of the references.
+        # Predictions, an oracle's choices and each document's score could all reveal references.
         self.publish_texts = settings.get("publish_texts", False) and not self.hides_references
         self.shows_examples = self.publish_texts
         self._files = {split: folder / file for split, file in settings["splits"].items()}
@@ -67,10 +70,11 @@ class CustomTask(Task):
 
     @cached_property
     def protocol(self) -> Protocol:  # type: ignore[override]
-        """The protocol, with the tokenizer that suits the test split's references.
+        """The task's scoring rules, with the tokenizer that suits the test split's references.
 
-        Training may run without the test file, and then the valid or the train split decides.
-        They do in a participants' copy too, whose test sources may be in another language.
+        If the test file is absent, as it may be in training, valid or train is used instead. They
+        also come first in a copy from `task publish`, whose test split has only sources, which may
+        be in another language than the summaries.
         """
         order = ("test", "valid", "train")
         if self.is_participants_copy:
@@ -83,7 +87,10 @@ class CustomTask(Task):
     def protocol_for(
         self, references: Sequence[Sequence[str]], tokenizer: str | None, language: str | None
     ) -> Protocol:
-        """Return the protocol for these references. The arguments override `task.toml`."""
+        """Return the scoring rules that suit these references.
+
+        `tokenizer` and `language`, if given, override those in `task.toml`.
+        """
         return self._base_protocol.for_references(
             references, tokenizer or self._tokenizer, language or self._language
         )
@@ -100,7 +107,10 @@ class CustomTask(Task):
         return str(self.folder.resolve())
 
     def entries(self, root: Path) -> Path:
-        """Return `root`, with no subfolder for the task, so that renaming the task is safe."""
+        """Return `root` itself as the folder of the task's leaderboard entries.
+
+        It has no subfolder named after the task, so the task can be renamed.
+        """
         return root
 
     def find(self, split: str, locations: Locations) -> list[Path]:
@@ -130,7 +140,11 @@ class CustomTask(Task):
         return len(self.load(split, locations).examples), False
 
     def copy_warnings(self, split: str, size: int) -> tuple[str, ...]:
-        """Warn of training documents that are left out, or of references that cannot match."""
+        """Return a warning about the split's data, if there is one.
+
+        For train, it counts the documents that are left out for being in test too. For the other
+        splits, it counts the references that have no letter or digit.
+        """
         if split == "train":
             documents = count(len(self.left_out), "training document")
             return (f"Left out {documents} that test has too.",) if self.left_out else ()
@@ -144,7 +158,7 @@ class CustomTask(Task):
 
     @property
     def training_size(self) -> int:
-        """The number of training documents, including those that are left out."""
+        """The number of documents in the training file, including any that test has too."""
         return len(self._read("train")) if self.training_splits else 0
 
     def read_ids(self, files: Sequence[Path]) -> list[str]:
@@ -156,7 +170,7 @@ class CustomTask(Task):
         return (example for example in self._read("train") if example.id in only)
 
     def stored_splits(self) -> dict[str, tuple[Example, ...]]:
-        """Return all the examples in each split's file, including those that are left out."""
+        """Return all the examples in each split's file, even training documents also in test."""
         return {split: self._read(split) for split in SPLITS if split in self._files}
 
     def _is_on_disk(self, split: str) -> bool:

@@ -37,10 +37,10 @@ def has_letter_or_digit(text: str) -> bool:
 def leave_out_unusable(
     split: Split, unusable: Mapping[str, Sequence[UnusableReference]], *, allowed: bool
 ) -> Split:
-    """Return the split without its unusable references, or any document that then has none.
+    """Remove the references that have no letter or digit, and the documents that then have none.
 
-    `unusable` lists them by their document's id. Unless leaving them out is `allowed`, the first
-    one is an error.
+    `unusable` lists those references by their document's id. Unless `allowed`, the first of them is
+    an error instead.
     """
     if not unusable:
         return split

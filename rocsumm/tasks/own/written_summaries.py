@@ -1,7 +1,8 @@
-"""Read, as references, the summaries that people wrote in `human-eval prepare --collect`.
+"""Read the summaries that people wrote on a `human-eval prepare --collect` page, as references.
 
-The files have one row for each writer and document. They have often been through a spreadsheet,
-and a writer may have saved several times, so ids, sources and summaries must be reconciled.
+The files have one row for each writer and document. They have often been through a spreadsheet, and
+a writer may have downloaded their answers several times. So an id, a source or a summary may come
+in several versions, of which one must be chosen.
 """
 
 from collections import Counter
@@ -32,11 +33,11 @@ class WrittenSummaries:
 
 
 class _Version(NamedTuple):
-    """A writer's summary of a document, as one download has it."""
+    """One writer's summary of a document, from one of the files of answers that they downloaded."""
 
     text: str
     download_rows: int
-    """How many rows that download has."""
+    """How many rows the download has. A later download is taken to have more."""
 
 
 @dataclass
@@ -48,12 +49,13 @@ class _WrittenDocument:
     by_writer: dict[tuple[str, str], _Version] = field(default_factory=dict)
 
     def add_summary(self, worker: str, version: _Version) -> bool:
-        """Keep each writer's latest summary. Return True if the writer had a different one."""
-        writer = (worker, "" if worker else version.text)  # with no name, only the text tells
+        """Record a writer's summary, unless a later one is known. Return True if the two differ."""
+        # Writers who gave no name can be told apart only by what they wrote.
+        writer = (worker, "" if worker else version.text)
         earlier = self.by_writer.setdefault(writer, version)
         if earlier.text == version.text:
             return False
-        # These files do not say when they were saved. The one with more rows is the later.
+        # There is no time to go by here, so the download with more rows is taken for the later.
         if version.download_rows >= earlier.download_rows:
             self.by_writer[writer] = version
         return True
@@ -65,14 +67,20 @@ class _WrittenDocument:
 
 
 def are_written_summaries(files: Sequence[ExampleFile]) -> bool:
-    """Whether there are files, and all of them have the columns that the writing page saves."""
+    """Whether all the files hold summaries that people wrote on our page or on Mechanical Turk.
+
+    They are recognised by a column such as `Answer.summary`. With no files, it is False.
+    """
     return bool(files) and all(
         matching(file.first_record.fields, mturk_results.SUMMARY_COLUMNS) for file in files
     )
 
 
 def read_written_summaries(files: Sequence[ExampleFile], reading: ReadOptions) -> WrittenSummaries:
-    """Gather the writers' summaries by document, without rejected or superseded rows."""
+    """Group the summaries that people wrote by document, with one reference for each writer.
+
+    Rows that were rejected on Mechanical Turk, or that the writer later replaced, are left out.
+    """
     rows = mturk_results.latest_downloads([(file.name, file.records) for file in files], "id")
     if not rows:
         raise InputError(f"{files[0].name}: every summary in it was rejected")
@@ -125,10 +133,10 @@ def _document_id(record: Record) -> str:
 
 
 def _download_sizes(rows: Sequence[mturk_results.Answer]) -> list[int]:
-    """Return, for each row, how many rows the download that it came from has.
+    """Return, for each row, the number of rows in the download that it came from.
 
-    One file may be several downloads joined. A new one starts where the writer changes, or where a
-    document comes up again.
+    A download is one file of answers that a writer saved, and several may have been concatenated. A
+    new one starts where the file or the writer changes, or where a document comes up again.
     """
     downloads = []  # the number of each row's download
     download = 0
