@@ -1,4 +1,4 @@
-"""Train, resume and predict with every family, in each way that a GPU can take a step.
+"""Train, resume and predict with every kind of PyTorch model, in each of the `MODES`.
 
 It needs no data and no download: the models learn from the bundled stories.
 """
@@ -45,7 +45,7 @@ MODES = {
     "auto": ["precision=auto", "cuda_graphs=false"],
     "graphs": ["precision=auto", "cuda_graphs=true"],
 }
-"""The ways of taking a step, each with the settings that choose it."""
+"""The precisions to train in, and CUDA graphs, each with the settings that choose it."""
 TOLERANCE = 0.05
 """How far a loss may be from that of the mode `fp32`, as a share of that loss."""
 
@@ -54,7 +54,7 @@ _CHAT_TEMPLATE = "{% for turn in messages %}{{ turn.content }}{{ eos_token }}{% 
 
 @dataclass(frozen=True)
 class Trial:
-    """The result of one recipe in one mode."""
+    """The result of training one recipe in one of the `MODES`."""
 
     recipe: str
     mode: str
@@ -67,9 +67,10 @@ class Trial:
 
 
 def trials(steps: int, *, graphs: bool) -> Iterator[Trial]:
-    """Run each recipe in each mode. `graphs` says whether the device has CUDA graphs.
+    """Train each of the `RECIPES` in each of the `MODES`, and yield the results.
 
-    All run in one process, as in a sweep, where one run's graphs could harm the next run.
+    `graphs` says whether the device has CUDA graphs. All trials run in one process, as a sweep's
+    runs do, to show whether one run's graphs harm the next.
     """
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)

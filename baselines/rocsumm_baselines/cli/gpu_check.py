@@ -1,4 +1,4 @@
-"""`rocsumm gpu-check`: try every family of models on this machine's GPU."""
+"""`rocsumm gpu-check`: try every kind of PyTorch model on this machine's GPU."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -31,7 +31,8 @@ def command(steps: int, allow_cpu: bool, as_json: bool, format: str) -> None:
     """Check that every model family trains, resumes and predicts on this GPU.
 
     Each runs in fp32, in the default precision, and with CUDA graphs where it has them. The
-    losses must agree. It needs no data and no network.
+    losses must agree. It needs no data and no network. The sentence ranker uses no GPU, and is
+    left out.
 
     \b
     Example:

@@ -170,7 +170,7 @@ def command(
     _report_usage(replies.values())
     if prompt:  # a recipe's limit is its summaries' intended length
         _warn_of_endings(answers.values())
-    # A trained model's subset says nothing of another task than the one that it learned from.
+    # With another `--task`, a trained model's training subset is not one of that task's.
     subset_is_of_task = prompt is not None or task is None or task.argument == default_task
     if written < len(texts):
         warn([f"{count(len(texts) - written, 'document')} left out. The same command asks again."])
@@ -181,7 +181,7 @@ def command(
 
 
 def _kind_and_default_task(run: str, kind_options: Mapping[str, Any]) -> tuple[str, str]:
-    """Find which kind of model RUN is, and the task that it summarizes without `--task`."""
+    """Return RUN's kind (`_TRAINED`, `_PROMPTED` or `_SERVED`), and its task without `--task`."""
     if run.startswith(SERVED_PREFIX):
         return _SERVED, "rocsumm"
     if kind_options["base_url"]:
@@ -222,7 +222,10 @@ def _read_documents(
 
 
 def _prompt(run: Path, template: str, kind_options: Mapping[str, Any]) -> Prompt:
-    """Build the prompt: an exported adapter's, or else `template`, with the options applied."""
+    """Build the prompt from `template`, or from the one that `export` saved with the adapter `run`.
+
+    `--prompt`, `--system`, `--chat` and `--source-tokens` override it.
+    """
     adapter_defaults = AdapterDefaults.read(run)
     default = adapter_defaults.prompt if adapter_defaults else Prompt(template, chat=None)
     changes = {}
@@ -238,7 +241,10 @@ def _prompt(run: Path, template: str, kind_options: Mapping[str, Any]) -> Prompt
 def _with_shots(
     prompt: Prompt, task: Task, locations: Locations, kind_options: Mapping[str, Any]
 ) -> tuple[Prompt, Mapping[str, Any]]:
-    """Add the examples of `--shots`. Return the prompt, and a description of their subset."""
+    """Add the few-shot examples that `--shots` asks for to the prompt.
+
+    Return the prompt, and a description of the training subset that they came from, or else `{}`.
+    """
     shots = kind_options["shots"]
     if not shots:
         return prompt, {}
@@ -282,7 +288,7 @@ def _warn_of_endings(answers: Iterable[Answer]) -> None:
 
 
 def _submit_command(output: Path, task: Task, split: str, subset: Mapping[str, Any]) -> str:
-    """Write the command that submits these predictions with their training subset."""
+    """Return the `rocsumm submit` command for these predictions, with their training subset."""
     flags = [f"--{key} {subset[key]}" for key in ("budget", "seed", "fingerprint")]
     if subset["partial"]:
         flags.append("--partial")

@@ -83,7 +83,7 @@ def _write_line(text: str) -> None:
 
 @contextmanager
 def pausing(minutes: float | None) -> Iterator[Callable[[], bool]]:
-    """Give a function that says whether to pause: after `minutes`, or on SIGINT or SIGTERM.
+    """Yield a function that returns true once `minutes` have passed, or after SIGINT or SIGTERM.
 
     A second signal of the same kind has its usual effect, so Ctrl-C twice stops at once.
     """

@@ -91,9 +91,9 @@ def command(
     """Train recipes on subsets of a task, then submit them and draw their learning curves.
 
     Without a RECIPE it runs the four models of Khandelwal et al.'s Figure 1. The same command
-    goes on after an interruption, and skips what is done. It exits with 3 while any run is not.
+    goes on after an interruption, and skips what is done. It exits with 3 if a run is unfinished.
     It decodes again if the test documents have changed, and stops if the training or validation
-    data has. ROCSumm's recipes have seeds and no budgets.
+    data has changed. ROCSumm's recipes have seeds and no budgets.
 
     \b
     Example:
@@ -155,11 +155,11 @@ def _parse_seeds(text: str) -> list[int]:
 
 
 def _check_finished(runs: Sequence[SweepRun], task: Task, data_dir: DataDir) -> None:
-    """Before submitting, check that the finished runs were trained on the task's current data."""
+    """Raise an error if a finished run's data has changed, or warn if that cannot be checked."""
     finished = [run for run in runs if run.facts()]
     if not finished:
         return
-    # A machine that only gathers the predictions of others need not have what they trained with.
+    # A machine that only collects other machines' predictions may lack the data and the models.
     locations = Locations.from_environment(data_dir)
     splits = {_training_split(run, task) for run in finished}
     if not has_models() or not all(task.find(split, locations) for split in splits):
@@ -187,7 +187,7 @@ def _note_outdated(runs: Sequence[SweepRun], split_name: str) -> None:
 def _check_budgets(
     runs: Sequence[SweepRun], task: Task, locations: Locations, dry_run: bool
 ) -> None:
-    """Draw the largest subset, which fails if the training data is too small for it."""
+    """Check that the training data is large enough for every run, by drawing the largest subset."""
     budgets = [run.budget for run in runs if run.budget]  # in rising order
     if not budgets:
         return
@@ -272,7 +272,10 @@ def _entry_command(
     task: Task | None,
     settings: Sequence[str],
 ) -> str:
-    """Write the command that an entry shows for this sweep, without its paths and its cluster."""
+    """Return the command that a leaderboard entry shows for this sweep.
+
+    It leaves out the Slurm options, and the paths of the output and of the task.
+    """
     words = ["rocsumm", "sweep", *names]
     if budgets is not None:
         words.append(f"--budgets={budgets}")
@@ -290,7 +293,10 @@ def _publish(
     benchmarks: BenchmarkCache,
     details: dict[str, Any],
 ) -> Scores:
-    """Submit the finished runs and draw their curve. Return the entries' scores on this split."""
+    """Submit the finished runs as leaderboard entries, and draw their learning curves.
+
+    Return the entries' scores on the sweep's split.
+    """
     finished = []
     for run in runs:
         facts = run.facts()

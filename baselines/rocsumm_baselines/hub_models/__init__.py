@@ -1,1 +1,4 @@
-"""The models that are in neither paper: BART, chat models with LoRA, prompted and served ones."""
+"""Fine-tuned BART, chat models with LoRA, and models that are only prompted, here or on a server.
+
+None of them is in the SummAE paper or in Khandelwal et al.
+"""

@@ -19,15 +19,19 @@ from rocsumm_baselines.shared.settings import parse_section
 
 _CONFIG = "adapter_config.json"
 _WEIGHTS = "adapter_model.safetensors"
-_DEFAULTS = "rocsumm.toml"  # ours, where the other two are peft's
+_DEFAULTS = "rocsumm.toml"  # written by `export`; the two files above are peft's
 _DEFAULTS_FORMAT = 1
-# As with aLoRA, peft's wrapper steers these layers at each call. Without it they would do nothing.
+# Like aLoRA, these kinds of adapter work only inside peft's wrapper of the network. `apply_to`
+# returns the network without that wrapper, so it refuses them.
 _STEERED_KINDS = {"POLY": "Poly", "XLORA": "X-LoRA"}
 
 
 @dataclass(frozen=True)
 class AdapterDefaults:
-    """The prompt and the decoding of an exported adapter's run, which `predict` uses by default."""
+    """The prompt and the decoding settings of the run that an adapter was exported from.
+
+    `predict` uses them by default for that adapter.
+    """
 
     prompt: Prompt
     decode: Search
@@ -64,7 +68,7 @@ class AdapterDefaults:
 
 @dataclass(frozen=True)
 class Adapter:
-    """An adapter's folder, whoever trained it, and the base model that it names."""
+    """A folder with a `peft` adapter, from `rocsumm export` or elsewhere, and its base model."""
 
     folder: Path
     base_name: str
@@ -72,7 +76,7 @@ class Adapter:
 
     @classmethod
     def open(cls, name: str) -> "Adapter | None":
-        """Check an adapter's folder, or return None if `name` is not one."""
+        """Open the adapter in the folder `name`, or return None if it is no adapter's folder."""
         folder = Path(name).expanduser()
         if not (folder / _CONFIG).is_file():
             return None
@@ -101,9 +105,10 @@ class Adapter:
         return HubModel(self.base_name, revision, advice)
 
     def apply_to(self, network: Any, vocabulary_size: int) -> Any:
-        """Put the adapter's layers into the base network, and return it.
+        """Put the adapter's layers into the base network, and return that network.
 
-        They are not merged into its weights, which in bf16 would round them away.
+        The adapter is not merged into the base's weights, since bf16 would round its small updates
+        away.
         """
         import peft
 

@@ -1,6 +1,7 @@
 """Fine-tune a chat model with a LoRA adapter from `peft`. The loss is on its reply alone.
 
-The file has how its chats are framed, then what a run keeps of its base, its data, and the model.
+`ChatFramer` builds the chats, `ChatSpec` is what a run stores about the base model, and `ChatLora`
+is the model that is trained.
 """
 
 import json
@@ -38,7 +39,7 @@ from rocsumm_baselines.shared.tokenization import NETWORK
 
 
 class ChatFramer(Framer):
-    """Frames a source as the user's turn of a chat, and its summary as the assistant's."""
+    """Tokenises a source text as the user's turn of a chat, and its summary as the assistant's."""
 
     def __init__(self, encoder: PromptEncoder, framing: Framing) -> None:
         super().__init__(encoder.tokenizer, encoder.context, framing)
@@ -59,7 +60,7 @@ class ChatFramer(Framer):
 
 @dataclass(frozen=True)
 class Chat:
-    """What a run keeps of its chat model, so that it always prompts it in the same way."""
+    """What a run stores about its chat model, so that it is always prompted in the same way."""
 
     prompt: str
     """The user's turn, with `{text}` where the source goes."""
@@ -68,7 +69,7 @@ class Chat:
     special_tokens: Mapping[str, Any]
     """The tokenizer's special tokens by role, such as `eos_token`, which the template uses."""
     base_weights: str
-    """The fingerprint of the base's weights, if it is a folder. On the hub, a commit pins them."""
+    """A digest of the weights in the folder `model.base`. A hub model is pinned by its commit."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class ChatSpec(ModelSpec):
 
     @classmethod
     def of_base(cls, settings: LoraSettings, data: ChatData) -> "ChatSpec":
-        """Read the spec of the model that `model.base` names, which needs a chat template."""
+        """Read the tokenizer, configuration and chat template of the chat model `model.base`."""
         advice = "model.base must be a chat model"
         revision = HubModel(settings.base, settings.revision, advice).commit() or settings.revision
         base = HubModel(settings.base, revision, advice)
@@ -127,7 +128,7 @@ class ChatSpec(ModelSpec):
         )
 
     def framer(self, data: ChatData) -> ChatFramer:
-        """Make the framer that puts sources and summaries into that prompt's chat."""
+        """Make the `ChatFramer` that tokenises sources and summaries with the run's prompt."""
         tokenizer = self.transformers_tokenizer()
         encoder = PromptEncoder("model.base", tokenizer, self.config, self.prompt(data))
         return ChatFramer(encoder, data)
@@ -197,7 +198,7 @@ class ChatLora(HubSummarizer):
 
 
 def _load_base_network(settings: LoraSettings, spec: ChatSpec) -> Any:
-    """Load the base with its weights, which must be those that the run began with."""
+    """Load the network `model.base`. Refuse a folder whose weights changed since the run began."""
     if torch.get_default_device().type == "meta":  # a sweep only checks the recipe
         return spec.new_network()
     if _weights_fingerprint(settings.base) != spec.chat.base_weights:

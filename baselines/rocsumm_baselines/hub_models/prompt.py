@@ -1,6 +1,7 @@
-"""What a model is asked: a template, a system message, and examples, which are called shots.
+"""What a model is asked: a template, a system message, and few-shot examples, called shots.
 
-A served model needs no `models` extra, so this module imports none of its libraries.
+Asking a model on a server must work without the `models` extra, so this module imports none of that
+extra's libraries.
 """
 
 from collections.abc import Callable
@@ -42,7 +43,7 @@ class Prompt:
 
     @property
     def name(self) -> str | None:
-        """The name of the standard prompt that has this template, or None if there is none."""
+        """The name of this template among the standard `PROMPTS`, or None if it is not there."""
         return next((name for name, text in PROMPTS.items() if text == self.template), None)
 
     def messages(self, text: str, shorten: Callable[[str], str] = str) -> Messages:
@@ -84,10 +85,11 @@ def as_plain_text(messages: Messages) -> str:
 def draw_shots(
     task: Task, number: int, budget: str | None, seed: int, locations: Locations
 ) -> tuple[list[Example], Subset | None]:
-    """Draw the candidates for `number` shots, in the seed's order. Return them and their subset.
+    """Draw the candidates for `number` few-shot examples, in an order that the seed decides.
 
-    They are the first examples of the budget's training subset. A task with no training summaries
-    gives examples of its validation split, and no subset.
+    Return them, and the training subset whose first examples they are. That subset has the size
+    `budget`, or else `number`. A task with no training summaries gives examples of its validation
+    split, and None for the subset.
     """
     if task.training_size:
         subset = draw(task, budget or number, seed, locations)

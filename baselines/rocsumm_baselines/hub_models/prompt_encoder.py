@@ -13,7 +13,7 @@ from rocsumm_baselines.shared.lm.tokenizer import HubTokenizer
 
 
 class EncodedPrompt(NamedTuple):
-    """A prompt's token ids, and the number of tokens to which its sources were cut."""
+    """A prompt's token ids, and the most tokens that each source text in it was allowed."""
 
     tokens: list[int]
     source_limit: int
@@ -37,8 +37,8 @@ class PromptEncoder:
     def encode(self, text: str, summary_tokens: int) -> EncodedPrompt:
         """Tokenise the prompt for a text, leaving room for a summary of this length.
 
-        The text and the shots' sources are cut to one length, until the prompt fits. The request
-        and the shots' summaries always stay whole.
+        The text and the few-shot examples' sources share one length limit, which is lowered until
+        the prompt fits. The request and the examples' summaries always stay whole.
         """
         room = self.context if self._is_encoder_decoder else self.context - summary_tokens
         shots = self.prompt.shots

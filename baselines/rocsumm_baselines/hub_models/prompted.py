@@ -23,7 +23,7 @@ from rocsumm_baselines.shared.lm.summarizer import length_warning
 
 
 class Prompted:
-    """A hub model, a model folder or an adapter's folder, with the prompt that it is given."""
+    """Summarizes by prompting a local model: a hub model, a model folder or an adapter's folder."""
 
     def __init__(self, name: str, prompt: Prompt, revision: str = "main") -> None:
         self._name = name
@@ -75,7 +75,7 @@ class Prompted:
         return [self.describe(), stamps, self.prompt]
 
     def describe(self) -> dict[str, Any]:
-        """Describe the model for the provenance file of its predictions."""
+        """Describe the model for the provenance file, which records how predictions were made."""
         return {
             "name": self._name,
             "base": self._base_name if self._adapter else None,
@@ -134,5 +134,5 @@ class Prompted:
 
 
 def _with_opening(tag: str, text: str) -> str:
-    """Put the tag that opened the reasoning before a text, which stays marked if it was cut off."""
+    """Prepend `tag`, such as a `<think>` that ended the prompt. A `CutOff` stays a `CutOff`."""
     return CutOff(tag + text) if isinstance(text, CutOff) else tag + text

@@ -1,7 +1,4 @@
-"""Fine-tune a pre-trained encoder-decoder of `transformers`, such as BART or T5.
-
-The file has how its inputs are framed, then its data, then the model.
-"""
+"""Fine-tune a pre-trained encoder-decoder of `transformers`, such as BART or T5."""
 
 from collections.abc import Iterable, Sequence
 
@@ -23,16 +20,20 @@ from rocsumm_baselines.shared.recipe import ArticleRecipe
 
 
 class Seq2SeqFramer(Framer):
-    """Frames a source as the base's tokenizer does, so that an exported model reads the same."""
+    """Builds the encoder's input, with the special tokens that the base model's tokenizer adds.
+
+    An exported model, which is run with that tokenizer, then reads the same tokens.
+    """
 
     def __init__(self, tokenizer: HubTokenizer, context: int, framing: Seq2SeqData) -> None:
         super().__init__(tokenizer, context, framing)
         self._prefix = framing.prefix
 
     def source_room(self, summary_tokens: int) -> int:
-        """Return how many tokens of the prefix and the source the encoder reads.
+        """Return how many tokens of `data.prefix` and the source text the encoder reads.
 
-        A summary takes none of that room, but must fit the decoder.
+        The summary takes none of the encoder's context, but `summary_tokens` must fit the
+        decoder's.
         """
         special = len(self._tokenizer.opening) + len(self._tokenizer.closing)
         if special + max(summary_tokens, len(self._delimiter)) >= self._context:

@@ -12,7 +12,7 @@ from rocsumm_baselines.hub_models.prompt import Prompt
 
 @dataclass(frozen=True)
 class Served:
-    """A served model, with the prompt that it is given."""
+    """A model behind an OpenAI-style server, with the prompt that it is given."""
 
     server: ChatServer
     prompt: Prompt
@@ -28,7 +28,8 @@ class Served:
     ) -> Iterator[dict[int, Reply]]:
         """Yield each reply as it comes, keyed by its document's index.
 
-        An error is raised only after the replies that were under way, so that none is lost.
+        If a request fails, the replies that are under way are yielded before the error is raised,
+        so that none is lost.
         """
         failures: list[tuple[str, ServerError]] = []  # each with its document's id
         server_error = None  # one that concerns every request, such as a wrong key

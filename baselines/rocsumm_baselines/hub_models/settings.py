@@ -23,9 +23,9 @@ class Seq2SeqData(ArticleData):
     delimiter: Text = ""
     """The text that follows the source."""
     valid_articles: int = Field(default=500, ge=0)
-    """How many documents choose the best weights. With 0, the last weights are used.
+    """How many documents to validate on, to choose the best weights. With 0, the last are used.
 
-    On ROCSumm these stories are held out of training.
+    On ROCSumm these documents are held out of training.
     """
     prefix: Text = ""
     """The text that goes before the source. T5 expects `summarize: `."""
@@ -56,9 +56,9 @@ class ChatData(ArticleData):
     target_tokens: int = Field(default=256, ge=1)
     task: Text = "rocsumm"
     valid_articles: int = Field(default=50, ge=0)
-    """How many documents choose the best weights. With 0, the last weights are used.
+    """How many documents to validate on, to choose the best weights. With 0, the last are used.
 
-    On ROCSumm these stories are held out of training.
+    On ROCSumm these documents are held out of training.
     """
     prompt: Text = ""
     """The user's turn, with `{text}` where the source goes. Empty means the task's prompt."""
@@ -75,7 +75,10 @@ class LoraSettings(LanguageModelSettings):
     """The `[model]` of a chat model with a LoRA adapter."""
 
     base: Text = "HuggingFaceTB/SmolLM2-360M-Instruct"
-    """A hub name or a model folder. A run keeps only the adapter, so it needs this to predict."""
+    """The chat model, as a hub name or a model folder.
+
+    A run stores only the adapter, so this model must still be available to predict.
+    """
     revision: Text = "main"
     """The base's branch or commit on the hub."""
     rank: int = Field(default=16, ge=1, le=1024)

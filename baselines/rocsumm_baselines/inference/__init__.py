@@ -1,1 +1,1 @@
-"""Use a model: load a trained one, write predictions with their provenance, or export it."""
+"""Use a model: load a trained one, write predictions and how they were made, or export it."""

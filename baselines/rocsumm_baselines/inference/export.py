@@ -21,7 +21,10 @@ from rocsumm_baselines.transformer_lm.model import TransformerLM
 
 
 def export(trained: TrainedModel, folder: Path, *, force: bool = False) -> list[str]:
-    """Write the weights, the tokenizer, the decoding settings and a card. Return any warnings."""
+    """Write a model's weights, tokenizer, decoding settings and model card into `folder`.
+
+    Return a warning for `decode.one_sentence` or `decode.one_line`, which `transformers` lacks.
+    """
     model = trained.model
     if not isinstance(model, Seq2Seq | TransformerLM | ChatLora):
         raise InputError(

@@ -21,7 +21,7 @@ from rocsumm_baselines.shared.run import Run
 
 
 def model_card(trained: TrainedModel, model: HubSummarizer, warnings: Sequence[str]) -> str:
-    """Write the card: what the model is, how it was trained, and a program that uses it."""
+    """Return the model card's text: what the model is, how it was trained, and how to use it."""
     recipe = cast(ArticleRecipe, trained.recipe)
     base = recipe.model.base if recipe.model.loads_base_weights else ""
     is_local_base = bool(base) and Path(base).expanduser().is_dir()
@@ -63,7 +63,10 @@ def _environment() -> Environment:
 
 
 def _around_source(model: HubSummarizer) -> dict[str, Any]:
-    """Return what goes `before` and `after` a source: text in a chat, and otherwise token ids."""
+    """Return what the model's prompt has `before` and `after` the source, for the card's example.
+
+    For a chat model they are text, and come with the `system_turns`. Otherwise they are token ids.
+    """
     if isinstance(model, ChatLora):
         *system_turns, user_turn = model.prompt.messages(PLACEHOLDER)
         text_before, _, text_after = user_turn["content"].partition(PLACEHOLDER)
@@ -73,7 +76,7 @@ def _around_source(model: HubSummarizer) -> dict[str, Any]:
 
 
 def _without_paths(recipe: ArticleRecipe) -> str:
-    """Return the recipe as TOML, with only the names of the folders that it reads."""
+    """Return the recipe as TOML, with each absolute path cut down to its last part."""
     table = recipe.to_table()
     for section, key in (("model", "base"), ("data", "task"), ("data", "text")):
         path = Path(table[section].get(key, ""))

@@ -1,4 +1,8 @@
-"""Write a model's predictions. A journal keeps them as they come, so an interruption loses none."""
+"""Write a model's predictions.
+
+Each batch is appended to a journal, a `.partial` file beside the output, so that an interrupted
+command can go on where it stopped.
+"""
 
 import hashlib
 import json
@@ -14,7 +18,7 @@ from rocsumm.tasks.documents import Document, sources_fingerprint
 from rocsumm_baselines.shared.cut_off import CutOff
 
 FORMAT = 1
-"""The version of a journal's lines."""
+"""The version of the lines in a journal, the file that keeps the predictions made so far."""
 Answer = str | Reply
 """A summary from a model on this machine, or a server's reply with its summary."""
 
@@ -42,8 +46,9 @@ def write_predictions(
 ) -> dict[str, Answer]:
     """Summarize the documents, and write a JSONL file of their ids and summaries.
 
-    `identity` stands for the model. A call with the same identity, decoding and documents goes on
-    from an interrupted one. The result has the answers that were written, by document id.
+    `identity` is any value that changes when the model does. A call with the same identity,
+    decoding and documents resumes an interrupted one. Return the answers that were written, by
+    document id.
     """
     check_output(output)
     journal = _journal_path(output, [identity, decoding, sources_fingerprint(documents)])
@@ -93,7 +98,7 @@ def _served_models(answers: Iterable[Answer]) -> set[str]:
 
 
 def _check_one_model(saved: set[str], new: set[str], journal: Path) -> None:
-    """Refuse new answers if they and the saved ones are not all from one model."""
+    """Raise an `InputError` unless the server named one model for the saved and the new answers."""
     if len(saved | new) > 1:
         raise InputError(
             f"the server now answers as {' and '.join(map(quote, sorted(new)))}, but the answers "
@@ -107,7 +112,10 @@ def _text(answer: Answer) -> str:
 
 
 def _journal_path(output: Path, job: object) -> Path:
-    """Return the journal's path, which has a hash of the job so that each job has its own."""
+    """Return the path of the file that keeps the predictions made so far.
+
+    Its name has a hash of `job`, so that another model, decoding or set of documents starts afresh.
+    """
     digest = hashlib.sha256(repr(job).encode()).hexdigest()
     name = f"{output.name}.{digest[:12]}.partial"
     if is_stream(output):  # a pipe or a device has no folder to write in
@@ -123,7 +131,7 @@ def _journal_row(answers: Mapping[str, Answer]) -> dict[str, Any]:
 
 
 def _read_journal(journal: Path) -> dict[str, Answer]:
-    """Read the answers so far, by document id.
+    """Read the answers that an interrupted call saved, by document id.
 
     A line holds a whole batch, so the remaining documents fall into the same batches as before.
     """

@@ -1,4 +1,4 @@
-"""Set up the three kinds of model that `predict` runs: trained, prompted here, or served."""
+"""Set up the model that `predict` runs: a trained run, a local model to prompt, or a server's."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -20,24 +20,24 @@ from rocsumm_baselines.shared.settings import parse_section, parse_value
 
 @dataclass(frozen=True)
 class Predictor:
-    """A model that is ready to predict, and what `predict` records and says of it."""
+    """A model that is ready to predict, with its decoding settings and facts to report."""
 
     model: Summarizer
     decoding: Any
     """The settings that the model's `summaries` takes."""
     identity: object
-    """A value that changes when the model does, so that another model's journal is not reused."""
+    """A value that changes when the model does, so that `predict` resumes only with this one."""
     origin: str
     """The end of the sentence "Wrote the summaries, ...", such as "by prompting gpt2"."""
     subset: Mapping[str, Any] = field(default_factory=dict)
     """The description of the training subset that the model learned from or was shown, if any."""
     description: Mapping[str, Any] = field(default_factory=dict)
-    """The `[model]` table of a prompted or served model's provenance file."""
+    """The `[model]` table of the file that records how a prompted or served model was run."""
 
 
 def trained_predictor(run: Path, latest: bool, settings: Sequence[str]) -> Predictor:
     """Load a run folder's model. `settings` are `KEY=VALUE` for its `[decode]`."""
-    from rocsumm_baselines.shared.run import Run  # imports PyTorch
+    from rocsumm_baselines.shared.run import Run  # needs the `models` extra
 
     trained = load_run(run, latest=latest, settings=settings)
     opened = Run.open(run)

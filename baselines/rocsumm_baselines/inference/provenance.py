@@ -1,4 +1,4 @@
-"""Describe how a prompted or served model made its predictions, for their provenance file."""
+"""Build the provenance file, which records how a prompted or served model made its predictions."""
 
 import importlib.metadata
 import json
@@ -39,9 +39,10 @@ def provenance(
     task: Task,
     options: Mapping[str, Any],
 ) -> dict[str, Mapping[str, Any]]:
-    """Build the provenance file's tables.
+    """Build the TOML tables that record how predictions were made: model, prompt and settings.
 
-    `replies` are a server's, by document id. `options` are the command's that change predictions.
+    `replies` are a server's, by document id, and are empty for a local model. `options` are the
+    command-line options that affect the predictions.
     """
     model = dict(predictor.description)
     tables: dict[str, Mapping[str, Any]] = {"model": model}
@@ -64,7 +65,10 @@ def provenance(
 
 
 def _sent_settings(replies: Mapping[str, Reply]) -> dict[str, Mapping[str, Any]]:
-    """Build the table of the fields that most requests had, and one of the other requests'."""
+    """Build the table `decoding`, of the settings that most requests were sent with.
+
+    If some requests had others, `decoding_by_document` holds those by document id.
+    """
     counts = Counter(json.dumps(reply.settings, sort_keys=True) for reply in replies.values())
     [(commonest, _)] = counts.most_common(1)
     usual = json.loads(commonest)
@@ -85,7 +89,10 @@ def _versions(model: Mapping[str, Any]) -> dict[str, str]:
 def _entry_fields(
     model: Mapping[str, Any], prompt: Prompt, task: Task, options: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Build the fields that `submit` copies into an entry. They hold no path and no address."""
+    """Build the fields that `submit` copies into a leaderboard entry.
+
+    An entry is public, so a model's path is cut to its name, and a server's address is left out.
+    """
     name = _without_path(model["name"].removeprefix(SERVED_PREFIX))
     is_adapter = bool(model.get("base"))
     base = _without_path(model["base"]) if is_adapter else name
@@ -94,8 +101,9 @@ def _entry_fields(
     versions = [model.get("commit"), *map(_without_path, model.get("served_as", ()))]
     version = ", ".join(version for version in versions if version and version != name)
 
-    # Shots from valid are known labels. Only the user knows what an adapter learned from, or
-    # whether valid also chose the prompt, so otherwise the field is left for them to fill.
+    # Few-shot examples from the validation split count as validation labels. Only the user knows
+    # what an adapter learned from, or whether that split also chose the prompt. So in the other
+    # cases the field is left for them to fill.
     validation_labels = None
     if prompt.shots and not is_adapter and not task.training_size:
         validation_labels = prompt.shots

@@ -28,7 +28,7 @@ _SAMPLE_SIZE = 1000  # documents
 
 @dataclass(frozen=True)
 class TrainingDocument:
-    """A source, as the ranker learns from it."""
+    """A training document's sentences, with their features and the document's summaries."""
 
     sentences: list[Sentence]
     references: tuple[str, ...]
@@ -43,16 +43,16 @@ class SentenceCorpus:
     rows: Floats
     """Each sentence's features."""
     targets: Floats
-    """Each sentence's `overlap`."""
+    """The score to learn for each sentence: its bigram `overlap` with the document's summaries."""
     documents: int
     """How many documents the sentences are from."""
     sample: list[TrainingDocument]
-    """The first of those documents, on which the length of a summary is chosen."""
+    """The first `_SAMPLE_SIZE` training documents, on which the length of a summary is chosen."""
     train: Training
 
 
 class RankerDataModule(SupervisedDataModule):
-    """Trains on the subset of `data.budget`. Valid is only reported, and chooses nothing."""
+    """The sentence ranker's data. Its validation score is only reported, and chooses no weights."""
 
     recipe: RankerRecipe
 
@@ -94,7 +94,11 @@ class RankerDataModule(SupervisedDataModule):
 
 
 def overlap(sentences: Sequence[Sentence], summaries: Sequence[Sequence[str]]) -> list[float]:
-    """Return how many bigrams each sentence shares with a summary, on average, for each token."""
+    """Score each sentence by the number of bigrams that it shares with a summary.
+
+    The number is averaged over `summaries`, which are lists of stems, and divided by the sentence's
+    length plus `_LENGTH_SMOOTHING`.
+    """
     summary_bigrams = [set(pairwise(stems)) for stems in summaries]
     overlaps = []
     for sentence in sentences:

@@ -1,6 +1,7 @@
-"""The numbers that describe a sentence to the network.
+"""The features of a sentence, from which the ranker's network scores it.
 
-A stored run has weights for these features in this order, so neither may change.
+A stored run has weights for these features in this order, so neither the features nor their order
+may change.
 """
 
 import re
@@ -20,7 +21,7 @@ Features = dict[str, Floats]
 _PERSONAL_PRONOUNS = frozenset("i me my our us we you your".split())
 _BACK_REFERENCES = frozenset("and but he her his it she that their they this".split())
 
-# A quotation mark, as typed or as tokenised. The apostrophe of a tokenised "it 's" is none.
+# A quotation mark, as typed or as tokenised, but not the apostrophe of a tokenised "it 's".
 _QUOTATION_MARK = re.compile(
     r"""``|''|["\u201c\u201d\u00ab\u00bb\u300c\u300d]|(?:^|\s)[`'\u2018](?!(?:s|re|ve|ll|d|m)\b)"""
 )
@@ -42,7 +43,11 @@ _COMPARED_IN_DOCUMENT = (
 def describe(
     sentences: Sequence[Sentence], counts: WordCounts, own_summaries: Sequence[Sequence[str]] = ()
 ) -> Features:
-    """Compute the features of a document's sentences. `own_summaries` go to `counts.look_up`."""
+    """Compute the features of a document's sentences.
+
+    For a training document, `own_summaries` holds the stems of its summaries, so that
+    `counts.look_up` can leave the document out of its counts.
+    """
     words = _Words(sentences, counts, own_summaries)
     features = _place(sentences) | _content(words) | _similarity(words) | _style(sentences)
     for name in _COMPARED_IN_DOCUMENT:
@@ -57,7 +62,10 @@ def as_rows(features: Features) -> Floats:
 
 
 class _Words:
-    """A document's distinct stems, which the matrices here have as their columns."""
+    """Which stems each sentence of a document has, as matrices (sentence, stem).
+
+    It also holds each stem's `rarity` and `prior`, from `WordCounts.look_up`.
+    """
 
     def __init__(
         self,
@@ -91,8 +99,13 @@ def _place(sentences: Sequence[Sentence]) -> Features:
 
 
 def _content(words: _Words) -> Features:
-    """Describe each sentence by means over its words. A word is new in its first sentence."""
-    # A product with one of these is a mean over each sentence's words. The second favours the rare.
+    """Compute the features that average over each sentence's words, such as their rarity.
+
+    A word's prior is its chance of being in the summary, and its recurrence grows with the number
+    of sentences that have it. It counts as new in the first of those sentences.
+    """
+    # Multiplying one of these matrices by a value for each word gives each sentence's mean value.
+    # In `rare_mean`, words are weighted by their rarity.
     mean = words.present / words.present.sum(axis=1, keepdims=True)
     rare_mean = words.weighted / words.weighted.sum(axis=1, keepdims=True)
 
@@ -120,7 +133,10 @@ def _content(words: _Words) -> Features:
 
 
 def _recurring_bigrams(words: _Words) -> Floats:
-    """Sum the rarity of each sentence's bigrams that another sentence has too, for each token."""
+    """For each sentence, sum the rarity of the bigrams that it shares with another sentence.
+
+    The sum is divided by the sentence's length plus 1.
+    """
     sentences_with = Counter(bigram for row in words.columns for bigram in set(pairwise(row)))
     rarity = words.rarity.tolist()
     values = []
@@ -132,7 +148,7 @@ def _recurring_bigrams(words: _Words) -> Floats:
 
 
 def _similarity(words: _Words) -> Features:
-    """Describe how like the other sentences each one is, by the cosine of their rare words."""
+    """Compute each sentence's cosine similarity to the others, with words weighted by rarity."""
     unit_vectors = words.weighted / np.linalg.norm(words.weighted, axis=1, keepdims=True)
     cosines = unit_vectors @ unit_vectors.T
     np.fill_diagonal(cosines, 0)
@@ -149,7 +165,7 @@ def _similarity(words: _Words) -> Features:
 
 
 def _style(sentences: Sequence[Sentence]) -> Features:
-    """Describe each sentence by its punctuation and its pronouns, which tell speech from report."""
+    """Compute features of punctuation, pronouns and numbers, which mark quoted speech, for one."""
     features: defaultdict[str, list[float]] = defaultdict(list)
     for sentence in sentences:
         text = sentence.text

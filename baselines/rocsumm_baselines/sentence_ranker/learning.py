@@ -33,7 +33,7 @@ def fit_network(
     scaler = StandardScaler()
     rows = scaler.fit_transform(corpus.rows)
     targets = scale(corpus.targets).astype(rows.dtype)
-    # All draw from one generator. Given a number, each epoch would shuffle in the same way.
+    # The regressors share one generator. With an integer seed, every epoch would shuffle alike.
     generator = np.random.RandomState(train.seed)
     regressors = [
         MLPRegressor(
@@ -56,7 +56,7 @@ def fit_network(
 def choose_length(
     network: Network, documents: Sequence[TrainingDocument], protocol: Protocol
 ) -> int:
-    """Return the length in tokens that gives these documents the best ROUGE-1 plus ROUGE-2 F1.
+    """Return the summary length, in tokens, with the best ROUGE-1 plus ROUGE-2 F1 on `documents`.
 
     ROUGE-2 alone is nearly flat over a wide range of lengths, so chance would choose among them.
     """

@@ -1,4 +1,4 @@
-"""The sentence ranker, which summarizes a document by its best sentences that do not repeat."""
+"""The sentence ranker, which extracts a document's best-scored sentences and skips repetition."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -46,7 +46,7 @@ class SentenceRanker:
         return {**asdict(self.network), "length": np.array([float(self.length)])}
 
     def summary(self, text: str, selection: Selection) -> str:
-        """Summarize one text. If it has no token to judge it by, take its first sentence."""
+        """Summarize one text. If it has no words, and so no features, take its first sentence."""
         reader = self.counts.reader
         sentences = reader.sentences(text)[: self.source_sentences]
         if not sentences:
@@ -82,9 +82,10 @@ class SentenceRanker:
 
 
 def select(sentences: Sequence[Sentence], scores: Floats, selection: Selection) -> str:
-    """Take sentences from the best down, and join them in the document's order.
+    """Build a summary from the highest-scored sentences, joined in the document's order.
 
-    The best is always taken. It stops at a sentence of which less than half would fit the length.
+    The best sentence is always taken. One that repeats too many trigrams of the summary is skipped.
+    The summary ends at the first sentence of which less than half fits in `selection.length`.
     """
     taken: list[int] = []
     taken_trigrams: set[tuple[str, ...]] = set()
@@ -103,7 +104,10 @@ def select(sentences: Sequence[Sentence], scores: Floats, selection: Selection) 
 
 
 def _trigrams(stems: Sequence[str]) -> set[tuple[str, ...]]:
-    """Return a sentence's trigrams. A shorter one stands for itself, so that it comes only once."""
+    """Return a sentence's trigrams.
+
+    A sentence of fewer than three stems counts as one trigram, so that its repeats are caught too.
+    """
     if len(stems) < 3:
         return {tuple(stems)}
     return set(zip(stems, stems[1:], stems[2:], strict=False))

@@ -16,16 +16,17 @@ class Network:
     feature_means: Floats
     feature_scales: Floats
     hidden_weights: Floats
-    """In the shape (feature, unit)."""
+    """The hidden layer's weights, in the shape (feature, unit)."""
     hidden_biases: Floats
     output_weights: Floats
     output_bias: Floats
 
     @classmethod
     def from_fitted(cls, scaler: Any, regressors: Sequence[Any]) -> Self:
-        """Copy a `StandardScaler`, and the mean of some `MLPRegressor`s.
+        """Build one network that standardises as `scaler` does, and averages the `regressors`.
 
-        That mean is itself one network, with all of their hidden units side by side.
+        They are a fitted `StandardScaler` and fitted `MLPRegressor`s. The network has the hidden
+        units of all the regressors side by side.
         """
         output_weights = np.concatenate([each.coefs_[1][:, 0] for each in regressors])
         return cls(

@@ -51,6 +51,6 @@ class Selection:
     """The sentence ranker's `[decode]`: how sentences are taken once they are scored."""
 
     length: int = Field(default=0, ge=0)
-    """How many of ROUGE's tokens a summary should have. 0 means the length that was learned."""
+    """The summary length to aim for, in tokens as ROUGE counts them. 0 uses the learned length."""
     max_repeated: float = Field(default=0.1, ge=0, le=1)
     """A sentence is skipped if more than this share of its trigrams are in the summary already."""

@@ -1,4 +1,4 @@
-"""How the ranker reads a text, and what it knows of the words in its training data."""
+"""How the sentence ranker splits a text into stems, and counts the stems of its training data."""
 
 import json
 from collections import Counter
@@ -29,7 +29,7 @@ class Sentence:
 
 
 class Reader:
-    """Cuts texts into sentences and stems, with a protocol's splitter, tokenizer and stemmer."""
+    """Cuts texts into sentences and stems, as the task's scoring (`protocol`) does."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
@@ -100,10 +100,11 @@ class WordCounts:
     def look_up(
         self, stems: Sequence[str], own_summaries: Sequence[Sequence[str]] = ()
     ) -> tuple[Floats, Floats]:
-        """Return the rarity of each of a source's stems, and its prior of being in the summary.
+        """Return the rarity of each of a source's stems, and its chance of being in the summary.
 
-        Both are between 0 and 1. A training source gives the stems of its `own_summaries`, and is
-        then left out of the counts. Otherwise the prior would tell the network the answer.
+        Both are between 0 and 1. For a training source, pass the stems of its summaries as
+        `own_summaries`. The source is then left out of the counts, which would otherwise tell the
+        network the answer.
         """
         own_counts = Counter(stem for summary in own_summaries for stem in set(summary))
         in_source = np.array([self.in_source[stem] for stem in stems]) - len(own_summaries)

@@ -1,4 +1,5 @@
-"""What all model families share: recipes, run folders, batches and the base classes.
+"""What all kinds of model share: recipes, run folders, batches and the base classes.
 
-Nothing here imports a family. `families.py` names their classes, and loads them on demand.
+Nothing here imports a model's own folder. `families.py` names the classes of each kind of model,
+and loads them on demand.
 """

@@ -14,7 +14,7 @@ from rocsumm_baselines.shared.settings import Training
 Rows = NDArray[np.integer]
 """An array of token ids, or of other whole numbers."""
 Arrays = dict[str, NDArray[Any]]
-"""One step's inputs and targets by name, before they become tensors."""
+"""One training step's inputs and targets by name, before they become tensors."""
 
 _POOL_BATCHES = 32  # this many batches are sorted by length together, to save padding
 # With `few_shapes`, sequence lengths and counts of targets are rounded up to multiples of these.
@@ -42,7 +42,7 @@ class Sampler:
 
     def _batches_of(self, epoch: int) -> Rows:
         """Shuffle the examples into batches of similar length: (batch, example)."""
-        # The 0 keeps this stream apart from that of a step's noise, which has a 1 there.
+        # The 0 makes these random numbers differ from those of `StoryCorpus.batch`, which has a 1.
         random = np.random.default_rng([self._train.seed, 0, epoch])
         batch_size = self._train.batch_size
         # `resize` repeats the first few examples, so that the last batch is full.
@@ -69,11 +69,11 @@ class Shard:
     """Whether to pad to round sizes, so that a few recorded CUDA graphs serve every batch."""
 
     def examples(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Take this part of an array whose first axis is the batch's examples."""
+        """Take this shard's examples from an array whose first axis covers the whole batch."""
         return values[self.rank :: self.parts]
 
     def rows(self, rows: Rows) -> Rows:
-        """Take this part of token ids (example, ..., time), as (sequence, time)."""
+        """Take this shard's examples from token ids (example, ..., time), as (sequence, time)."""
         sequences = self.examples(rows).reshape(-1, rows.shape[-1])
         return self._padded_to(sequences, _TIME_MULTIPLE)
 

@@ -1,6 +1,7 @@
-"""Save and read checkpoints. One is written whole or not at all, and checked when it is read.
+"""Save and read checkpoints. Each is written whole or not at all, and checked when it is read.
 
-PyTorch is imported only to read or write its tensors, since a sentence ranker has NumPy's arrays.
+PyTorch is imported only to read or write tensors, so the sentence ranker, whose weights are NumPy
+arrays, runs without it.
 """
 
 import hashlib
@@ -29,14 +30,14 @@ _KEPT_CHECKPOINTS = 2  # so that a damaged one is not the only one
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a run has come."""
+    """How far a training run has come."""
 
     step: int = 0
     """How many steps are done. The order of batches and every random draw follow from it."""
     seconds: float = 0.0
     """How long the run has trained for, over all its resumes."""
     best_step: int | None = None
-    """The step whose weights scored best on valid, or None before the first validation."""
+    """The step whose weights had the best validation score, or None if none has been chosen yet."""
     best_score: float | None = None
     stale: int = 0
     """How many validations there have been since the best one."""
@@ -57,13 +58,16 @@ class Checkpoint:
         return self._read_state()[1]
 
     def tensors(self, name: str) -> dict[str, "Tensor"]:
-        """Read the file `model`, `optimizer` or `best`, which exists after a validation."""
+        """Read the tensors of the file `name`, which is `model`, `optimizer` or `best`.
+
+        `best` exists only once a validation has chosen the best weights.
+        """
         import safetensors.torch
 
         return safetensors.torch.load(self._read_checked(name))
 
     def arrays(self, name: str) -> dict[str, Floats]:
-        """Read one of those files as NumPy's arrays."""
+        """Read the file `name`, such as `model` or `best`, as NumPy arrays."""
         return safetensors.numpy.load(self._read_checked(name))
 
     def _read_checked(self, name: str) -> bytes:
@@ -96,7 +100,10 @@ def checkpoints(run: Path) -> list[Checkpoint]:
 
 
 def save_checkpoint(run: Path, progress: Progress, files: Mapping[str, Mapping[str, Any]]) -> None:
-    """Add a checkpoint with these files of tensors or arrays to a run, and delete older ones."""
+    """Add a checkpoint to a run folder, and delete all but the last `_KEPT_CHECKPOINTS`.
+
+    `files` maps each file's name, such as `model`, to its tensors or arrays.
+    """
     # A folder is renamed after it is written and before it is deleted, so that a kill never leaves
     # a part of one under a checkpoint's name.
     draft = run / ".draft"

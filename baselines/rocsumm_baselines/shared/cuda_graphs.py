@@ -1,6 +1,6 @@
 """Record training steps as CUDA graphs, and replay them.
 
-The story models are so small that a plain step on a GPU spends its time launching kernels.
+SummAE and MeanSum are so small that without graphs a step spends its time launching kernels.
 """
 
 import gc
@@ -20,7 +20,7 @@ from rocsumm_baselines.shared.model import Batch
 
 Result = TypeVar("Result")
 Step = Callable[[str, Batch], None]
-"""A function that takes one optimisation step, from its phase and its batch."""
+"""A function that takes one optimisation step, given its phase (such as `TRAIN`) and its batch."""
 Streams = dict[int, torch.cuda.Stream]
 
 # The stream for each branch of `run_branches`. It is set only while a runner runs a step.
@@ -28,10 +28,11 @@ _branch_streams: ContextVar[Streams | None] = ContextVar("branch_streams", defau
 
 
 class CudaGraphRunner:
-    """Keeps one graph for each phase and set of input shapes.
+    """Runs training steps as CUDA graphs, with one graph for each phase and set of input shapes.
 
-    The first step with new shapes runs plainly, the second is recorded, and later ones are replays.
-    The runner keeps no reference to the step, so its graphs are freed as soon as their trainer is.
+    The first step with new shapes runs without a graph, the second is recorded, and later ones are
+    replays. The runner keeps no reference to the step function, so its graphs are freed as soon as
+    the `Trainer` is.
     """
 
     def __init__(self, weights: Iterable[Tensor], device: torch.device) -> None:
@@ -83,9 +84,9 @@ class CudaGraphRunner:
 
 
 def run_branches(branches: Sequence[Callable[[], Result]]) -> list[Result]:
-    """Call the independent parts of a step, and return their results in order.
+    """Call functions that compute independent parts of a step, and return their results in order.
 
-    Under a `CudaGraphRunner` each runs on its own stream, since one alone cannot fill a GPU.
+    Under a `CudaGraphRunner` each runs on its own CUDA stream, since one alone cannot fill a GPU.
     """
     streams = _branch_streams.get()
     if streams is None:

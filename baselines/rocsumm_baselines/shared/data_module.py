@@ -1,4 +1,4 @@
-"""The base class of a family's training and validation data, and how validation data is chosen.
+"""The base class of a model's training and validation data, and how validation data is chosen.
 
 This module does not import PyTorch.
 """
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 
 
 class Corpus(Protocol):
-    """Tokenised training data. Only the family's own model knows how to make batches of it."""
+    """Tokenised training data. Each kind of model has its own class, and makes batches from it."""
 
     train: Training
     """The recipe's `[train]`, with `steps` raised to cover its `epochs` of this data."""
 
 
 class Summarizing(Protocol):
-    """What a data module needs of a model, which is a `Model` or a sentence ranker."""
+    """The methods that a `DataModule` calls on a `Model` or on a `SentenceRanker`."""
 
     def summarize(self, documents: Sequence[Document], decoding: Any) -> list[str]:
         """Return one summary for each document, in order."""
@@ -46,7 +46,7 @@ class Validation:
     """How a model did on the validation data at one step."""
 
     score: float
-    """The figure that chooses the best weights. Higher is better."""
+    """The score by which the run's best weights are chosen. Higher is better."""
     figures: Mapping[str, float]
     """All the figures to log, by name."""
     sample: str
@@ -78,10 +78,13 @@ class DataModule(ABC):
 
     @abstractmethod
     def describe(self) -> dict[str, object]:
-        """Describe the data for `run.json`. A run resumes only if the fingerprints are the same."""
+        """Return the data's size, fingerprints and warnings, which `run.json` stores.
+
+        A run resumes only if the fingerprints are the same as when it began.
+        """
 
     def length_warnings(self, model: Summarizing) -> list[str]:
-        """Return a warning if the model reads only the start of some of a user's documents."""
+        """Warn if the model reads only the start of some training texts of a user's own task."""
         return []
 
     @abstractmethod
@@ -114,7 +117,8 @@ def open_validation(task: Task, seed: int, most: int, data_dir: DataDir) -> Benc
     training = task.load("train", Locations.from_environment(data_dir))
     labelled = {example.id: example for example in training.examples if example.references}
     size = min(most, math.ceil(len(labelled) / 10), len(training.ids) - 1)
-    # A subset takes the first ids in the seed's order, so only the largest lose any of the last.
+    # A training subset takes the first ids of this order, so holding out the last ids takes
+    # examples away only from the largest subsets.
     last_ids = seeded_order(labelled, seed)[::-1][:size]
     if not last_ids:
         return None
@@ -123,7 +127,7 @@ def open_validation(task: Task, seed: int, most: int, data_dir: DataDir) -> Benc
 
 
 def valid_fingerprint(valid: Benchmark | None) -> str:
-    """Return a digest of the texts and references that choose a run's best weights."""
+    """Return a digest of the validation examples' ids, texts and references."""
     examples = valid.split.examples if valid else ()
     return fingerprint([example.id, example.text, *example.references] for example in examples)
 

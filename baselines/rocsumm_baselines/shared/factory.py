@@ -29,7 +29,10 @@ def vocabulary_of(run: Run) -> Vocabulary:
 
 
 def trained_model(run: Run, latest: bool = False) -> tuple[Model, int]:
-    """Build a run's model with its best weights, or its `latest`. Return it and their step."""
+    """Load a run's model with the weights that validated best, or with the `latest`.
+
+    Return the model, on the chosen device, and the training step that the weights are from.
+    """
     weights, step = run.weights(latest)
     model = new_model(run.recipe, vocabulary_of(run))
     try:

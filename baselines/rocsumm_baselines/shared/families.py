@@ -28,9 +28,9 @@ class Family:
     vocabulary: str
     """The `Vocabulary` class that reads a run folder's tokenizer."""
     model: str
-    """The `Model` that is trained."""
+    """The class that is trained: a `Model`, except in the family `RANKER`."""
     metric: str
-    """The score on valid that chooses the best weights, unless `train.best_by` names another."""
+    """The validation score that chooses the best weights, unless `train.best_by` names another."""
 
     def load(self, part: Part) -> Any:
         """Import one of the family's classes."""
@@ -38,7 +38,7 @@ class Family:
 
 
 RANKER = "sentence-ranker"
-"""The one family that is no PyTorch `Model`. It is trained and loaded by code of its own."""
+"""The only family whose model is not a PyTorch `Model`. It has its own code to train and load."""
 
 FAMILIES = {
     "summae": Family(

@@ -13,7 +13,7 @@ from rocsumm_baselines.shared.batching import Arrays, Shard
 Batch = Mapping[str, Tensor]
 """One step's inputs and targets by name, on the model's device."""
 Batches = Callable[[int], tuple[str, Arrays]]
-"""A function from a step's number to its phase and its batch."""
+"""A function from a step's number to its phase, such as `PRETRAIN` or `TRAIN`, and its batch."""
 
 # A step's phase tells the model which losses to compute. A model may add phases of its own.
 PRETRAIN = "pretrain"
@@ -24,7 +24,7 @@ ACCURACY = "accuracy."
 
 
 class Model(nn.Module, ABC):
-    """A trainable summarizer. A family's class is called as `Class(settings, vocabulary, data)`.
+    """A trainable summarizer. Each subclass is built as `Class(settings, vocabulary, data)`.
 
     `settings` and `data` are the recipe's `[model]` and `[data]`.
     """
@@ -39,7 +39,7 @@ class Model(nn.Module, ABC):
 
     @abstractmethod
     def batches(self, corpus: Any, shard: Shard) -> Batches:
-        """Return a function that builds this shard of any step's batch from the corpus."""
+        """Return a function from a step's number to its phase and `shard`'s part of its batch."""
 
     @abstractmethod
     def losses(self, phase: str, batch: Batch) -> dict[str, Tensor]:
@@ -61,7 +61,10 @@ class Model(nn.Module, ABC):
         return in_order(self.summaries(documents, decoding))
 
     def hidden_matrices(self) -> list[nn.Parameter]:
-        """Return the weights that Muon updates: all matrices but those of `token_layers`."""
+        """Return the weights for the Muon optimiser: all matrices but those of `token_layers`.
+
+        A matrix with only one row is left out too.
+        """
         token_tables: set[nn.Parameter] = set()
         for layer in self.token_layers():
             token_tables.update(layer.parameters())
@@ -96,7 +99,7 @@ def load_tied(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
 
 
 def _aliases(module: nn.Module) -> dict[str, str]:
-    """Map each further name of a tied weight to its first name."""
+    """For each weight that has several names, map its later names to its first."""
     first_names = {weight: name for name, weight in module.named_parameters()}
     all_names = module.named_parameters(remove_duplicate=False)
     return {name: first_names[weight] for name, weight in all_names if name != first_names[weight]}

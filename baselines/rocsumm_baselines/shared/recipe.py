@@ -57,7 +57,10 @@ _Decode = TypeVar("_Decode", default=Any, covariant=True)
 
 @dataclass(frozen=True)
 class Recipe(Generic[_Data, _Model, _Decode]):
-    """A checked recipe. Its family decides the classes of `data`, `model` and `decode`."""
+    """All the settings of a training run, validated.
+
+    `family` is the kind of model, which decides the classes of `data`, `model` and `decode`.
+    """
 
     name: str
     description: str
@@ -70,7 +73,7 @@ class Recipe(Generic[_Data, _Model, _Decode]):
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> Self:
-        """Check a recipe's TOML table, in which `extends` has been resolved."""
+        """Validate a TOML table, and build its recipe. Any `extends` must be resolved already."""
         check_format(table.get("format", FORMAT), FORMAT)
         unknown = table.keys() - {"format", "name", "description", "family", *SECTIONS}
         if unknown:
@@ -111,9 +114,10 @@ class Recipe(Generic[_Data, _Model, _Decode]):
         return self.from_table(table)
 
     def on_task(self, task: Task | None) -> Self:
-        """Return a copy of the recipe that trains on this task.
+        """Return a copy of the recipe that trains on this task, or the recipe itself for None.
 
-        For a user's own task, the budget and the summary lengths are adapted to the data too.
+        When a supervised recipe moves from a built-in task to a user's own, a default `data.budget`
+        becomes 100%, and a network's limits on summary length are fitted to the training summaries.
         """
         if task is None:
             return self
@@ -136,13 +140,13 @@ class Recipe(Generic[_Data, _Model, _Decode]):
 
     @property
     def valid_metric(self) -> str:
-        """The name of the score on valid that chooses the best weights."""
+        """The name of the validation score that chooses the best weights."""
         if self.train.best_by == "f1":
             return "rouge1.f1"
         return FAMILIES[self.family].metric
 
     def decisive_settings(self) -> dict[str, Any]:
-        """Return the settings that decide the weights and the summaries, by their full keys."""
+        """Return the settings that affect the weights or the summaries, by `section.key`."""
         table = asdict(self)
         settings = {}
         for section in SECTIONS:
@@ -161,7 +165,7 @@ class Recipe(Generic[_Data, _Model, _Decode]):
 
 
 ArticleRecipe = Recipe[ArticleData, LanguageModelSettings, Search]
-"""The recipe of a model that learns from sources and their summaries."""
+"""The recipe of a `transformers` network that learns from source texts and their summaries."""
 
 
 def recipe_names() -> list[str]:

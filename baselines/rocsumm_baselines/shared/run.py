@@ -61,17 +61,20 @@ class Run:
         return cls(path, load_recipe(path / CONFIG), files, data)
 
     def weights(self, latest: bool = False) -> tuple[dict[str, "Tensor"], int]:
-        """Read the weights that scored best on valid, or the `latest`, with their step."""
+        """Read the weights that validated best, or the `latest`. Return them and their step.
+
+        If no validation has chosen any, the latest are read.
+        """
         checkpoint, name, step = self._locate_weights(latest)
         return checkpoint.tensors(name), step
 
     def arrays(self, latest: bool = False) -> tuple[dict[str, Floats], int]:
-        """Read the same weights as NumPy's arrays, without importing PyTorch."""
+        """Read what `weights` reads, but as NumPy arrays and without importing PyTorch."""
         checkpoint, name, step = self._locate_weights(latest)
         return checkpoint.arrays(name), step
 
     def identity(self, latest: bool = False) -> object:
-        """Return a value that changes when those weights or the recipe's `[data]` change."""
+        """Return a value that changes when the best (or `latest`) weights or `[data]` change."""
         checkpoint, name, _ = self._locate_weights(latest)
         return checkpoint.digests()[name], self.recipe.data
 
@@ -82,13 +85,13 @@ class Run:
             raise InputError(f"{self.path} has no checkpoint yet; train it with --resume")
         progress = saved[-1].progress()
         best_step = progress.best_step or 0
-        # A run of 0.1.0 may have its best weights from before its last loss began.
+        # A run of release 0.1.0 may have chosen its best weights before all its losses were in use.
         if latest or best_step <= self.recipe.preparation_steps:
             return saved[-1], "model", progress.step
         return saved[-1], "best", best_step
 
     def write(self) -> None:
-        """Write a new run's files. Of a run that exists, only the recipe is written again."""
+        """Write a new run's files. If the run exists already, write only its recipe again."""
         write_text(self.path / CONFIG, self.recipe.to_toml(), state=True)
         if is_run(self.path):
             return

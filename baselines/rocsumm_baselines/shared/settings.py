@@ -1,6 +1,7 @@
 """A recipe's `[train]`, what its other sections have in common, and how a section is checked.
 
-Each family's `[data]`, `[model]` and `[decode]` are in the `settings.py` of its folder.
+Each kind of model defines its `[data]`, `[model]` and `[decode]` in a `settings.py`: in its own
+folder, or in `shared/lm/`.
 """
 
 import difflib
@@ -29,7 +30,7 @@ class Training:
     steps: int = Field(default=358_000, ge=1)
     """How many steps to train for, pre-training included."""
     pretrain_steps: int = Field(default=0, ge=0)
-    """How many of the first steps train a story model's pre-training objectives."""
+    """How many of the first steps are pre-training. Only SummAE and MeanSum take this setting."""
     batch_size: int = Field(default=64, ge=1)
     """How many examples a step reads, over all processes."""
     accumulate: int = Field(default=1, ge=1)
@@ -45,7 +46,10 @@ class Training:
     precision: Literal["auto", "fp32"] = "auto"
     """`auto` trains in bf16 on a GPU that supports it, and otherwise in fp32."""
     cuda_graphs: bool = False
-    """Whether to record a story model's steps as CUDA graphs, and replay them."""
+    """Whether to record the steps of SummAE or MeanSum as CUDA graphs, and replay them.
+
+    It has an effect only on a GPU, with one process and `accumulate` at 1.
+    """
     log_every: int = Field(default=200, ge=1)
     validate_every: int = Field(default=4000, ge=1)
     checkpoint_every: int = Field(default=4000, ge=1)
@@ -60,7 +64,7 @@ class Training:
     cpu_bf16: bool = False
     """Whether the precision `auto` also means bf16 on a CPU that supports it."""
     best_by: Literal["headline", "f1"] = "headline"
-    """Which score on valid chooses the best weights: the family's metric, or ROUGE-1 F1."""
+    """Which validation score chooses the best weights: `Family.metric`, or ROUGE-1 F1."""
 
     def steps_in_epoch(self, examples: int) -> int:
         """Return how many batches it takes to see this many examples."""
@@ -78,7 +82,7 @@ class Training:
 
 
 class DataSettings(Protocol):
-    """What every family's `[data]` has."""
+    """What the `[data]` section of every recipe has."""
 
     @property
     def task(self) -> str:
@@ -92,21 +96,24 @@ class SupervisedData:
     task: Text = "cnndm"
     """The name of a built-in task, or a task's folder."""
     budget: Text = "1%"
-    """The size of the training subset, which `train.seed` draws. The sample task is used whole."""
+    """How much training data to use, such as `1%` or `1000`. `train.seed` chooses the examples.
+
+    A task with no `training_size`, such as `sample` or ROCSumm, ignores it.
+    """
     valid_articles: int = Field(default=500, ge=1)
     """How many documents of the validation split choose the best weights."""
 
     built_in_tasks: ClassVar[tuple[str, ...]] = ("cnndm", "sample")
-    """The built-in tasks that the family can learn from."""
+    """The built-in tasks that `task` may name for this kind of model."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "task", resolve_task(self.task, self.built_in_tasks))
-        # Only the budget's spelling is settled here. It meets the data's size when that is read.
+        # This only normalises the budget's spelling. Its size is checked when the data is read.
         object.__setattr__(self, "budget", Budget.parse(self.budget, total=10**9).name)
 
 
 class ModelSettings:
-    """The base class of every family's `[model]`. It holds no setting itself."""
+    """The base class of every recipe's `[model]` section. It holds no setting itself."""
 
     def check_training(self, train: Training) -> None:
         """Raise an `InputError` if `[train]` asks for something that the model cannot do."""
@@ -123,7 +130,10 @@ class ModelSettings:
         return 0
 
     def describe_base(self) -> str:
-        """Name the pre-trained weights that the model starts from, as an entry declares them."""
+        """Name the pre-trained weights that the model starts from, for a leaderboard entry.
+
+        The name is "None" if it starts from random weights.
+        """
         return "None"
 
 
@@ -160,7 +170,7 @@ def parse_section(section_class: type[Section], name: str, table: Mapping[str, A
 
 
 def parse_value(text: str) -> Any:
-    """Read the VALUE of `KEY=VALUE` as TOML. What is not TOML, such as a bare word, is text."""
+    """Read the VALUE of `KEY=VALUE` as TOML. If it is not TOML, like a bare word, it stays text."""
     try:
         return parse_toml(f"value = {text}")["value"]
     except InputError:

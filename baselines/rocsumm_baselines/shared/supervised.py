@@ -26,9 +26,11 @@ from rocsumm_baselines.shared.settings import SupervisedData
 
 
 class SupervisedDataModule(DataModule):
-    """Trains on the subset of `data.budget`, and validates on a fixed sample of valid.
+    """Source texts with their summaries, to train and to validate on.
 
-    ROCSumm has summaries only in valid, so there it trains on those that it does not validate on.
+    The training examples are the subset that `data.budget` asks for. Validation uses
+    `data.valid_articles` documents. ROCSumm has no summaries in its training split, so there the
+    model trains on the rest of the validation split.
     """
 
     recipe: Recipe[SupervisedData]
@@ -48,7 +50,8 @@ class SupervisedDataModule(DataModule):
             self._subset = draw(task, data.budget, seed, self._locations)
             self.warnings = self._subset.warnings
 
-        # With the seed 0 here, every run on a split validates on the same documents.
+        # `valid_order` uses the seed 0, so all runs take the same documents from a validation
+        # split.
         all_valid = open_validation(task, seed, data.valid_articles, data_dir)
         valid_order = seeded_order(all_valid.split.ids, 0) if all_valid else []
         self.valid_ids = valid_order[: data.valid_articles]

@@ -1,4 +1,4 @@
-"""What the tokenizers of all families share: learning subwords, and their files in a run folder."""
+"""What all models' tokenizers share: learning subwords, and their files in a run folder."""
 
 from collections.abc import Iterable, Mapping
 from typing import Protocol, Self
@@ -12,7 +12,7 @@ NETWORK = "network.json"
 
 
 class Vocabulary(Protocol):
-    """What a model is built from beside its recipe: a tokenizer, and perhaps a network's shape."""
+    """What a model is built from besides its recipe: a tokenizer, and any network's config."""
 
     @classmethod
     def from_files(cls, files: Mapping[str, str]) -> Self:

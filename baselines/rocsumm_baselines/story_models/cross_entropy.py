@@ -1,6 +1,7 @@
-"""The story models' loss on tokens, with an optional sampled softmax.
+"""The cross-entropy loss of SummAE and MeanSum, with an optional sampled softmax.
 
-With 2^15 subwords, the output layer and its loss are most of a step, so they are computed together.
+With 2^15 subwords, the output layer and its loss take most of a step's time, so they are computed
+together.
 """
 
 from collections.abc import Iterable
@@ -14,12 +15,12 @@ from torch.nn import functional
 from rocsumm_baselines.shared.batching import Arrays, Rows
 from rocsumm_baselines.shared.model import Batch, compute_dtype
 
-_CPU_LOGITS = 2**22  # are computed at a time: few enough to stay in the processor's cache
+_CPU_LOGITS = 2**22  # how many logits a CPU computes at a time: few enough to stay in its cache
 _SMALLEST_PROBABILITY = 1e-37  # keeps a logarithm finite in fp32
 
 
 def decoder_inputs(first_token: int, targets: Tensor) -> Tensor:
-    """Shift targets (text, time) right for teacher forcing, so that each row has `first_token`."""
+    """Shift targets (text, time) right for teacher forcing. Each row starts with `first_token`."""
     return functional.pad(targets[:, :-1], (1, 0), value=first_token)
 
 
@@ -35,7 +36,8 @@ def token_loss(states: Tensor, table: Tensor, batch: Batch, name: str) -> Tensor
     targets = batch[f"{name}.target"].flatten()[index]
     candidates = batch.get("softmax.candidates")
     if candidates is not None:
-        # The offsets become one more column of the table, which meets a 1 in every state.
+        # To add each candidate's offset to its logit, append the offsets to the table as a column,
+        # and a 1 to every state.
         table = torch.cat([table.index_select(0, candidates), batch["softmax.offsets"][:, None]], 1)
         states = functional.pad(states, (0, 1), value=1)
         targets = torch.searchsorted(candidates, targets)
@@ -95,7 +97,8 @@ class _LinearCrossEntropy(torch.autograd.Function):
             if errors.dtype == torch.float32:
                 errors.scatter_(1, target, of_target - 1)
             else:
-                # Near 1, bf16 rounds p - 1 to nothing. Minus the sum of the others is the same.
+                # Near p = 1, bf16 rounds p - 1 to zero. Minus the sum of the other probabilities is
+                # the same number, and stays precise.
                 others = errors.scatter_(1, target, 0).sum(1, keepdim=True, dtype=torch.float32)
                 errors.scatter_(1, target, -others.to(errors.dtype))
             state_gradients.append((errors @ table) * weight)

@@ -1,4 +1,4 @@
-"""The story models' data: stories without their summaries, five sentences each."""
+"""The training data of SummAE and MeanSum: stories of five sentences, without their summaries."""
 
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -59,15 +59,15 @@ class StoryCorpus:
         self._sampler = Sampler(np.count_nonzero(self.tokens, axis=(1, 2)), train)
 
     def batch(self, step: int) -> tuple[Rows, np.random.Generator]:
-        """Return a step's stories (story, sentence, time), and the generator of its noise."""
+        """Return a step's token ids (story, sentence, time), and a random generator for noise."""
         stories = self.tokens[self._sampler(step)]
         longest = np.count_nonzero(stories, axis=2).max()
-        # The 1 keeps this stream apart from the sampler's, which has a 0 there.
+        # The 1 makes these random numbers differ from those of `Sampler`, which has a 0.
         return stories[:, :, :longest], np.random.default_rng([self.train.seed, 1, step])
 
 
 class StoryDataModule(DataModule):
-    """Trains on a task's documents alone, and validates on those that have summaries."""
+    """A task's documents to train on, without summaries, and some with summaries to validate on."""
 
     recipe: Recipe[Data]
     unit = "stories"

@@ -1,6 +1,6 @@
-"""Measure and draw how far apart SummAE puts sentences and paragraphs in z.
+"""Measure and draw how far apart SummAE's latent vectors (z) of sentences and paragraphs lie.
 
-The paper calls that segregation (section 4.1), and draws it in its figure 3.
+The SummAE paper calls their separation "segregation" (section 4.1), and draws it in its figure 3.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from rocsumm_baselines.story_models.summae import SummAE
 
 @dataclass(frozen=True)
 class Latents:
-    """The z vectors of some stories, in two arrays (story, latent)."""
+    """The vectors z that SummAE's encoder makes of some stories, in two arrays (story, latent)."""
 
     sentences: Floats
     """The z of one sentence of each story."""
@@ -31,14 +31,21 @@ class Latents:
 
     @classmethod
     def of(cls, model: SummAE, stories: Sequence[Document]) -> "Latents":
-        """Encode each story, and one sentence from each. The sentence's position rotates."""
+        """Encode each story, and one of its sentences.
+
+        That is the first sentence of the first story, the second of the second, and so on in a
+        cycle.
+        """
         sentences = [
             story.sentences[number % len(story.sentences)] for number, story in enumerate(stories)
         ]
         return cls(_encode(model, sentences), _encode(model, [story.text for story in stories]))
 
     def probe_accuracy(self) -> float:
-        """Return how often, in percent, a linear classifier tells the kinds apart. 50 is chance."""
+        """Return how well a linear classifier tells a sentence's z from a paragraph's.
+
+        The figure is its cross-validated accuracy, in percent. 50 is chance.
+        """
         stories = len(self.sentences)
         scores = cross_val_score(
             make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000)),
@@ -50,10 +57,10 @@ class Latents:
         return 100 * float(scores.mean())
 
     def separation(self) -> float:
-        """Return the distance between the two kinds' means, over the spread around those means.
+        """Return the distance between the sentences' and the paragraphs' mean z, over their spread.
 
-        A probe is perfect both on a small constant offset and on two distant clusters. This figure
-        is small for the first, and large for the second.
+        `probe_accuracy` is perfect both for a small constant offset and for two distant clusters.
+        This figure is small for the offset, and large for the clusters.
         """
         gap = np.linalg.norm(self.sentences.mean(axis=0) - self.paragraphs.mean(axis=0))
         spread = np.sqrt((self.sentences.var(axis=0) + self.paragraphs.var(axis=0)).sum() / 2)

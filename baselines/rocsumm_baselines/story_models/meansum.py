@@ -48,8 +48,8 @@ class MultiplicativeLSTM(nn.Module):
         self.from_input = nn.Linear(inputs, 5 * width)  # the input's factor, then the four gates
         self.factor = nn.Linear(width, width, bias=False)
         self.gates = nn.Linear(width, 4 * width, bias=False)  # forget, input, output, candidate
-        # The biases of the factor, the forget gate and the input gate. So it starts as a plain LSTM
-        # that forgets little, and its last state holds a whole sentence.
+        # Set the biases of the factor, the forget gate and the input gate. The layer then starts as
+        # a plain LSTM that forgets little, so that its last state holds a whole sentence.
         with torch.no_grad():
             self.from_input.bias.view(5, width)[:3] = torch.tensor([[1.0], [4.0], [-1.5]])
 
@@ -80,10 +80,10 @@ class MultiplicativeLSTM(nn.Module):
 
 
 class _Cell:
-    """Steps a `MultiplicativeLSTM` through one pass, with the gates in the order of `nn.LSTMCell`.
+    """Runs a `MultiplicativeLSTM` a token at a time, with its gates ordered as in `nn.LSTMCell`.
 
     That order lets a GPU use PyTorch's fused kernel. Checkpoints store the gates in a different
-    order, so the weights are rearranged here.
+    order, so the weights are rearranged here, once for each forward pass.
     """
 
     def __init__(self, lstm: MultiplicativeLSTM) -> None:
@@ -121,7 +121,8 @@ def _in_pytorch_order(rows: Tensor) -> Tensor:
 class _StraightThrough(torch.autograd.Function):
     """Embeds the chosen tokens, but passes back the gradient of the blend `probabilities @ table`.
 
-    PyTorch's hard Gumbel-softmax is the same, but multiplies a one-hot row with the whole table.
+    PyTorch's hard Gumbel-softmax gives the same result, but must multiply a one-hot row with the
+    whole embedding table.
     """
 
     @staticmethod
@@ -139,7 +140,10 @@ class _StraightThrough(torch.autograd.Function):
 
 
 class MeanSum(StorySummarizer):
-    """The auto-encoder of sentences. Its embeddings are frozen after pre-training."""
+    """An LSTM auto-encoder of sentences, which decodes a summary from the mean of their states.
+
+    Its embeddings are frozen after pre-training.
+    """
 
     def __init__(self, settings: MeanSumSettings, vocabulary: StoryTokenizer, data: Data) -> None:
         super().__init__(vocabulary, data)
@@ -170,7 +174,7 @@ class MeanSum(StorySummarizer):
         return partial(self._batch, corpus, shard)
 
     def _batch(self, corpus: StoryCorpus, shard: Shard, step: int) -> tuple[str, Arrays]:
-        """Build a step's arrays. Each row is a sentence, and a story's rows are neighbours."""
+        """Return a step's phase and arrays. Each row is a sentence; a story's rows are adjacent."""
         settings = self.settings
         stories, random = corpus.batch(step)
         sentences = with_end(stories, self.data.sentence_tokens)
@@ -199,7 +203,10 @@ class MeanSum(StorySummarizer):
         return dict(zip(branches, run_branches(list(branches.values())), strict=True))
 
     def _reconstruction_loss(self, x: Tensor, state: State | None, batch: Batch) -> Tensor:
-        """Compute the cross-entropy of the clean sentences, when decoded from `state`."""
+        """Compute the cross-entropy of the unmasked sentences, when decoded from `state`.
+
+        `x` is the decoder's embedded input. Without a state, this is a language model's loss.
+        """
         states, _ = self.decoder(self.dropout(x), state)
         return token_loss(self.dropout(states), self.output.weight, batch, "sentence")
 

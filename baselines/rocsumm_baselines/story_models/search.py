@@ -1,4 +1,4 @@
-"""Beam search for the story models. With one beam, it is the paper's greedy decoding.
+"""Beam search for SummAE and MeanSum. With one beam, it is the SummAE paper's greedy decoding.
 
 Most tensors here have a row for each beam of each story. A story's beams are neighbouring rows.
 """
@@ -99,7 +99,11 @@ class _Rules:
         self._in_first_word = in_first_word.long().cumprod(dim=1).bool()  # (row, time)
 
     def gains(self, log_probabilities: Tensor, written: Tensor) -> Tensor:
-        """Score each token (row, vocabulary) as the next one after `written` (row, time)."""
+        """Return what each next token would add to its beam's score: (row, vocabulary).
+
+        That is its log-probability with the bonuses and costs, or -inf if it is forbidden.
+        `written` (row, time) holds the summaries so far.
+        """
         decoding = self._decoding
         position = written.shape[1]
         gains = log_probabilities + decoding.token_bonus
@@ -108,7 +112,8 @@ class _Rules:
             gains += decoding.source_bonus * is_unused
         gains[:, self._without_text] = -torch.inf
         if 0 < decoding.wrap_up <= position:
-            # Going on costs more. A bonus for stopping would pay a beam to wait for a larger one.
+            # Charge for not stopping. A growing bonus for stopping would instead reward a beam for
+            # waiting.
             cost = 1 + position - decoding.wrap_up
             gains -= cost
             gains[:, self._stops] += cost

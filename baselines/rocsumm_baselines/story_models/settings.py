@@ -1,4 +1,4 @@
-"""The `[data]`, `[model]` and `[decode]` of the story models' recipes.
+"""The `[data]`, `[model]` and `[decode]` of the recipes for SummAE and MeanSum.
 
 Sections and equations are those of the SummAE paper (Liu, Chung and Ren, 2019).
 """
@@ -15,7 +15,7 @@ from rocsumm_baselines.shared.settings import ModelSettings, resolve_task
 
 @dataclass(frozen=True, config=STRICT)
 class Data:
-    """A story model's `[data]`: the stories that it learns from, and how they are tokenised."""
+    """The `[data]` of SummAE and MeanSum: the stories to learn from, and how they are tokenised."""
 
     task: Text = "rocsumm"
     """`rocsumm`, `sample`, or a task's folder."""
@@ -51,7 +51,10 @@ class SummAESettings(ModelSettings):
     """The width of the hidden layer in a Transformer block."""
     dropout: float = Field(default=0.1, ge=0, le=0.95)
     start_token: bool = False
-    """Whether a start token goes before the encoder's input. Without it, z is the first word's."""
+    """Whether a start token goes before the encoder's input.
+
+    Without it, a Transformer encoder with `pooling = "first"` takes z from the text's first token.
+    """
     scale_embeddings: bool = True
     """Whether embeddings are scaled by the root of their width. If not, they start at std 0.02."""
     output_layer: bool = False
@@ -59,17 +62,17 @@ class SummAESettings(ModelSettings):
 
     # The reconstruction loss (equation 2), and the noise on its inputs (section 4.2).
     sentence_weight: float = Field(default=4.0, ge=0)
-    """The weight of the loss on sentences, lambda_s."""
+    """The weight of the loss for reconstructing sentences (the paper's lambda_s)."""
     paragraph_weight: float = Field(default=2.0, ge=0)
-    """The weight of the loss on whole stories, lambda_p."""
+    """The weight of the loss for reconstructing whole stories (the paper's lambda_p)."""
     sentences: int = Field(default=5, ge=1, le=5)
     """How many of each story's sentences a step reconstructs."""
     mask_sequences: float = Field(default=0.15, ge=0, le=1)
-    """The share of input texts in which tokens are masked, p_s."""
+    """The share of input texts in which tokens are masked (the paper's p_s)."""
     mask_tokens: float = Field(default=0.8, ge=0, le=1)
-    """The share of such a text's tokens that are masked, p_m."""
+    """In a text chosen by `mask_sequences`, the share of tokens to mask (the paper's p_m)."""
     shuffle: float = Field(default=0.5, ge=0, le=1)
-    """The share of input stories whose sentences are shuffled, p_perm."""
+    """The share of input stories whose sentences are shuffled (the paper's p_perm)."""
     sampled_softmax: int = Field(default=0, ge=0)
     """About how many subwords a sampled softmax covers. 0 means a full softmax.
 
@@ -86,22 +89,29 @@ class SummAESettings(ModelSettings):
 
     # The critic, which learns to tell a story's z from a sentence's (appendix A.2).
     critic_weight: float = Field(default=0.0, ge=0)
-    """The weight of the encoder's loss for not fooling the critic, lambda_a. 0 means no critic."""
+    """The weight of the encoder's adversarial loss (the paper's lambda_a). 0 means no critic.
+
+    The critic is a classifier that tells a story's z from a sentence's, and the encoder learns to
+    fool it.
+    """
     critic_every: int = Field(default=3, ge=2)
-    """One step in this many trains the critic, and nothing else."""
+    """One step in this many trains only the critic, a classifier that `critic_weight` turns on."""
     critic_width: int = Field(default=128, ge=1)
 
     # Our additions, which are not in the paper.
     latent_noise: float = Field(default=0.0, ge=0)
-    """The Gaussian noise on a sentence's z in training, as a multiple of z's std in the batch."""
+    """The size of the Gaussian noise that training adds to a sentence's vector z.
+
+    It is a multiple of z's standard deviation in the batch.
+    """
     pooling: Literal["first", "sum"] = "first"
-    """Whether z comes from one of the encoder's states, as in the paper, or from their sum."""
+    """Whether a text's vector z comes from one encoder state, as in the paper, or their sum."""
     latent_norm: bool = False
-    """Whether z goes through a layer norm."""
+    """Whether z, the encoder's vector for a text, goes through a layer norm."""
     bag_weight: float = Field(default=0.0, ge=0)
     """The weight of a bag-of-words loss, which predicts the text's tokens from z in any order."""
     latent_skip: bool = False
-    """Whether that bag-of-words prediction is added to the decoder's output."""
+    """Whether a bag-of-words prediction from z (see `bag_weight`) adds to the decoder's logits."""
     fuse: float = Field(default=0.0, ge=0, le=1)
     """The share of training sentences that are two of a story's sentences, joined by "and"."""
 
@@ -132,12 +142,12 @@ class MeanSumSettings(ModelSettings):
     similarity_delay: int = Field(default=0, ge=0)
     """How many steps after pre-training only auto-encode, before the similarity loss begins.
 
-    Until the states hold something, the easiest way to make them similar is to make them all equal.
+    Until the states carry meaning, the easiest way to lower that loss is to make them all equal.
     """
     mask_sequences: float = Field(default=0.15, ge=0, le=1)
     """The share of input sentences in which tokens are masked."""
     mask_tokens: float = Field(default=0.8, ge=0, le=1)
-    """The share of such a sentence's tokens that are masked."""
+    """In a sentence chosen by `mask_sequences`, the share of tokens to mask."""
 
     def check_pretraining(self) -> None:
         """Accept `train.pretrain_steps`, in which MeanSum always trains a language model."""
@@ -149,7 +159,7 @@ class MeanSumSettings(ModelSettings):
 
 @dataclass(frozen=True, config=STRICT)
 class Decoding:
-    """A story model's `[decode]`. The defaults are the paper's greedy search."""
+    """The `[decode]` of SummAE and MeanSum. The defaults are the SummAE paper's greedy search."""
 
     beams: int = Field(default=1, ge=1, le=64)
     """The width of the beam search."""
@@ -161,9 +171,9 @@ class Decoding:
     lead_word: bool = False
     """Whether a summary starts with the story's first word, which is usually whom it is about."""
     wrap_up: int = Field(default=0, ge=0, le=500)
-    """The position from which a token that does not end the sentence has a cost. 0 is never.
+    """After this many tokens, the search penalises any token that does not end the sentence.
 
-    The cost starts at 1, and grows by 1 with each further token.
+    The penalty starts at 1, and grows by 1 with each further token. A `wrap_up` of 0 turns it off.
     """
     no_repeat: int = Field(default=0, ge=0)
     """No n-gram of this size may come twice in a summary."""

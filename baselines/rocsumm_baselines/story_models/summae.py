@@ -112,7 +112,10 @@ class Stack(nn.Module):
         past: list[KeysAndValues] | None = None,
         first_only: bool = False,
     ) -> tuple[Tensor, list[KeysAndValues]]:
-        """Run the blocks as `Block.forward` says. `past` has an entry for each block."""
+        """Run the blocks on `x` (text, time, width). Return the states, and the new `past`.
+
+        `past` holds each block's keys and values so far. `Block.forward` explains the arguments.
+        """
         start = past[0][0].shape[2] if past else 0  # how many tokens came before
         x = x + self.positions[start : start + x.shape[1]]
         new_past = []
@@ -149,7 +152,7 @@ class Recurrence(nn.Module):
         return self.forward(torch.cat([x, z[:, None].expand(-1, x.shape[1], -1)], dim=2), state)
 
 
-# The encoders (section 4.1). One takes embedded tokens (text, time, embedding) and their mask
+# The encoders (section 4.1). Each takes embedded tokens (text, time, embedding) and their mask
 # (text, time), and returns one vector for each text (text, width).
 
 
@@ -199,12 +202,15 @@ def _scaled_sum(states: Tensor, mask: Tensor) -> Tensor:
 
 
 # The decoders (section 4.1). They have no cross-attention, so z is all that they know of a text.
-# One takes embedded tokens and z, and returns states (text, time, embedding) and its memory. It
-# reads a whole text at once, or one token at a time with the memory that it last returned.
+# Each takes embedded tokens and z. It returns states (text, time, embedding), and a `memory` of
+# what it has read. It reads a whole text at once, or one token at a time with its last `memory`.
 
 
 class GRUDecoder(nn.Module):
-    """A GRU that reads z beside every token. Its memory is its last state (text, width)."""
+    """A GRU decoder whose input at each position is the token's embedding and the text's vector z.
+
+    The `memory` that it takes and returns is the GRU's last state (text, width).
+    """
 
     def __init__(self, settings: SummAESettings) -> None:
         super().__init__()
@@ -239,7 +245,10 @@ class TransformerDecoder(nn.Module):
 
 
 class SummAE(StorySummarizer):
-    """The auto-encoder, with its critic and its pre-training tasks."""
+    """The SummAE auto-encoder, with the losses for its training and pre-training.
+
+    Its optional critic is a classifier that tells a paragraph's vector z from a sentence's.
+    """
 
     def __init__(self, settings: SummAESettings, vocabulary: StoryTokenizer, data: Data) -> None:
         super().__init__(vocabulary, data)
@@ -274,9 +283,10 @@ class SummAE(StorySummarizer):
         return z
 
     def decode(self, tokens: Tensor, z: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
-        """Return the decoder's states (text, time, embedding) for these tokens, and its memory.
+        """Run the decoder. Return its states (text, time, embedding), and its new `memory`.
 
-        A state's products with the embeddings are the logits of the next token.
+        `memory` holds what the decoder has read so far. Pass it back to go on with the next token.
+        Multiply a state by the embedding matrix to get the next token's logits.
         """
         states, memory = self.decoder(self._embed(tokens), z, memory)
         if self.settings.latent_skip:
@@ -312,7 +322,7 @@ class SummAE(StorySummarizer):
         return losses
 
     def _auto_encoding_losses(self, kind: str, batch: Batch) -> Losses:
-        """Compute the main phase's losses on the batch's sentences, or on its paragraphs."""
+        """Compute the losses after pre-training, for one `kind`: `sentence` or `paragraph`."""
         settings = self.settings
         z = self.encode(batch[f"{kind}.input"])
         if settings.latent_noise and kind == "sentence" and self.training:
@@ -325,27 +335,40 @@ class SummAE(StorySummarizer):
         return losses
 
     def _reconstruction_loss(self, kind: str, z: Tensor, batch: Batch) -> Tensor:
-        """Compute one term of equation 2: the cross-entropy of the clean texts, given their z."""
+        """Compute the weighted cross-entropy of decoding z back into the texts without noise.
+
+        `kind` is `sentence` or `paragraph`. Each is one term of the SummAE paper's equation 2.
+        """
         states, _ = self.decode(decoder_inputs(FIRST_TOKEN[kind], batch[f"{kind}.target"]), z)
         settings = self.settings
         weight = settings.sentence_weight if kind == "sentence" else settings.paragraph_weight
         return weight * token_loss(states, self.embedding.weight, batch, kind)
 
     def _bag_of_words_loss(self, kind: str, z: Tensor, batch: Batch) -> Tensor:
-        """Predict all of a text's tokens from one distribution. This is not in the paper."""
+        """Compute the loss of predicting a text's tokens from its z alone, in any order.
+
+        One distribution over the vocabulary serves all positions. This is not in the paper.
+        """
         logits: Tensor = self.bag(z) @ self.embedding.weight.T  # (text, vocabulary)
         of_targets = logits.log_softmax(dim=1).gather(1, batch[f"{kind}.target"]).flatten()
         of_targets = of_targets.index_select(0, batch[f"{kind}.index"])  # without the padding
         return -self.settings.bag_weight * (of_targets * batch[f"{kind}.weight"]).sum()
 
     def _adversarial_loss(self, paragraph_z: Tensor) -> Tensor:
-        """Teach the encoder to make the critic take a paragraph for a sentence (equation 4)."""
+        """Compute the loss that teaches the encoder to make a paragraph's z look like a sentence's.
+
+        The judge is the classifier `critic`, which this loss does not train (the paper's equation
+        4).
+        """
         frozen = {name: weight.detach() for name, weight in self.critic.named_parameters()}
         logits = torch.func.functional_call(self.critic, frozen, paragraph_z)
         return self.settings.critic_weight * binary_loss(logits, torch.zeros_like(logits))
 
     def _critic_loss(self, batch: Batch) -> Losses:
-        """Teach the critic to give 0 for a sentence's z, and 1 for a paragraph's (equation 3)."""
+        """Compute the loss of the classifier `critic`, which learns what kind of text a z is from.
+
+        Its label is 0 for a sentence and 1 for a paragraph (the paper's equation 3).
+        """
         # A story's sentences are in random order, so this is a random one of each story.
         sentences = batch["sentence.input"][:: self.settings.sentences]
         with torch.no_grad():
@@ -362,7 +385,11 @@ class SummAE(StorySummarizer):
         return {f"{kind}_lm": self._reconstruction_loss(kind, z, batch)}
 
     def _nssp_loss(self, batch: Batch) -> Losses:
-        """Next Sentence or Same Paragraph: sigmoid(z_A . z_B) must say whether B follows A."""
+        """Compute the loss and accuracy of the pre-training task Next Sentence or Same Paragraph.
+
+        For two sentences A and B of a story, sigmoid(z_A . z_B) must say whether B directly follows
+        A.
+        """
         # (story, 3, latent): a sentence, its successor, and another sentence of the story.
         z = torch.unflatten(self.encode(batch["nssp.input"]), 0, (-1, 3)).float()
         # A normalised z cannot shrink, so its product would start far into the sigmoid's tails.
@@ -372,7 +399,10 @@ class SummAE(StorySummarizer):
         return _binary_task("nssp", torch.cat([of_successor, -of_other]))
 
     def _cpp_loss(self, batch: Batch) -> Losses:
-        """Corrupted Paragraph Prediction: z must show whether two sentences were swapped."""
+        """Compute the loss and accuracy of the pre-training task Corrupted Paragraph Prediction.
+
+        A linear classifier must tell from a story's z whether two of its sentences were swapped.
+        """
         logits = self.corruption(self.encode(batch["cpp.input"]))[:, 0]
         signs = 2 * batch["cpp.label"] - 1  # 1 for a corrupted paragraph, and -1 for a whole one
         return _binary_task("cpp", logits * signs)
@@ -382,7 +412,7 @@ class SummAE(StorySummarizer):
     def generate(
         self, documents: Sequence[Document], decoding: Decoding, kind: str = "sentence"
     ) -> list[list[int]]:
-        """Encode each document as a paragraph, and decode its z as a text of this kind."""
+        """Encode each document, and decode its z as a `sentence` or a `paragraph`, in token ids."""
         texts = [document.text for document in documents]
         sources = self.tokenized(texts, self.data.paragraph_tokens)
         z = self.encode(sources).repeat_interleave(decoding.beams, dim=0)
@@ -395,7 +425,7 @@ class SummAE(StorySummarizer):
 
     @torch.no_grad()
     def reconstruct(self, document: Document) -> str:
-        """Decode a document's z as a paragraph, which shows how much of it z holds."""
+        """Encode a document and decode it as a paragraph, to show how much of it its z holds."""
         greedy = Decoding(max_tokens=self.data.paragraph_tokens)
         [tokens] = self.eval().generate([document], greedy, "paragraph")
         return self.vocabulary.decode(tokens)
@@ -410,8 +440,8 @@ def _binary_task(name: str, margins: Tensor) -> Losses:
 def _with_noise(z: Tensor, scale: float) -> Tensor:
     """Add Gaussian noise to z (text, latent), at a strength that is drawn anew for each text.
 
-    A paragraph's z is unlike any sentence's. A decoder that has only met exact sentence vectors
-    trusts it blindly, and writes non-words. This is not in the paper.
+    To summarize, the decoder gets a paragraph's z, which is unlike any sentence's. If it has seen
+    only exact sentence vectors in training, it then writes non-words. This is not in the paper.
     """
     z = z.float()
     # The gradient must flow through the deviation. Otherwise the encoder tries to outgrow the

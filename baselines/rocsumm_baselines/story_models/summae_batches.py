@@ -16,11 +16,11 @@ from rocsumm_baselines.story_models.token_rows import masked, with_end
 from rocsumm_baselines.story_models.tokenizer import PAD
 
 CRITIC = "critic"
-"""The phase of a step that trains only the critic."""
+"""The phase of a step that trains only the critic, which tells a story's z from a sentence's."""
 
 
 class SummAEBatches:
-    """Builds one shard of any step's batch, and says which phase the step is in."""
+    """Given a step's number, returns its phase, such as `PRETRAIN`, and one shard of its batch."""
 
     def __init__(self, settings: SummAESettings, corpus: StoryCorpus, shard: Shard) -> None:
         self._settings = settings
@@ -62,7 +62,7 @@ class SummAEBatches:
         return with_end(stories.reshape(len(stories), -1), self._corpus.data.paragraph_tokens)
 
     def _targets(self, sentences: Rows, paragraphs: Rows, random: Generator) -> Arrays:
-        """Build the arrays of the clean texts that the decoder must write."""
+        """Build the arrays of the texts that the decoder must write, which have no noise."""
         targets = self._shard.targets("sentence", sentences)
         targets |= self._shard.targets("paragraph", paragraphs)
         size = self._settings.sampled_softmax
@@ -84,7 +84,10 @@ class SummAEBatches:
         return inputs
 
     def _nssp(self, stories: Rows, random: Generator) -> Arrays:
-        """Build three rows for each story: a sentence, its successor, and one of the others."""
+        """Build the inputs of the pre-training task Next Sentence or Same Paragraph.
+
+        Each story gives three rows: a sentence, its successor, and one of its other sentences.
+        """
         first = random.integers(SENTENCES - 1, size=len(stories))
         other = random.integers(SENTENCES - 2, size=len(stories))
         other = np.where(other >= first, other + 2, other)  # skip the pair itself
@@ -93,7 +96,10 @@ class SummAEBatches:
         return {"nssp.input": self._shard.rows(rows)}
 
     def _cpp(self, stories: Rows, random: Generator) -> Arrays:
-        """Swap two neighbouring sentences in about half of the stories, and label those with 1."""
+        """Build the inputs and labels of the pre-training task Corrupted Paragraph Prediction.
+
+        About half of the stories have two neighbouring sentences swapped, and the label 1.
+        """
         first = random.integers(SENTENCES - 1, size=(len(stories), 1))
         is_corrupted = np.less(random.random(len(stories)), 0.5)
         in_order = np.arange(SENTENCES)
@@ -117,9 +123,10 @@ def _take_sentences(stories: Rows, numbers: Rows) -> Rows:
 
 
 class SentenceFusion:
-    """Joins two of a story's sentences with "and". This is ours, and not in the paper.
+    """Makes longer training sentences, by joining two of a story's sentences with "and".
 
-    A story's sentences are shorter than a summary, so they alone teach the decoder to stop early.
+    A story's sentences are shorter than a summary, so alone they teach the decoder to stop early.
+    This is not in the paper.
     """
 
     def __init__(self, corpus: StoryCorpus) -> None:
@@ -139,9 +146,10 @@ class SentenceFusion:
         self._inside_form = np.where(counts_inside[lowercase] > counts_inside, lowercase, all_ids)
 
     def __call__(self, stories: Rows, chosen: Rows, share: float, random: Generator) -> Rows:
-        """Take the `chosen` (story, k) sentences, and join a share of them with another one.
+        """Take the `chosen` (story, k) sentences, and join a `share` of them to another sentence.
 
-        The two keep their order in the story. The rows (story, k, time) have gaps of PAD.
+        The two keep their order in the story. Return rows (story, k, time) that may have PAD in the
+        middle, which `with_end` removes.
         """
         other = (chosen + random.integers(1, SENTENCES, chosen.shape)) % SENTENCES
         is_fused = (random.random(chosen.shape) < share)[..., None]

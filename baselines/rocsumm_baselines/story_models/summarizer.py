@@ -1,4 +1,4 @@
-"""The base class of the story models, which tokenises documents and summarizes them in batches."""
+"""The base class of SummAE and MeanSum, which tokenises and summarizes documents in batches."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from rocsumm_baselines.story_models.settings import Data, Decoding
 from rocsumm_baselines.story_models.token_rows import padded, with_end
 from rocsumm_baselines.story_models.tokenizer import StoryTokenizer
 
-_BATCH_BEAMS = 256  # are decoded at once, over all the stories of a batch
+_BATCH_BEAMS = 256  # how many beams are decoded at once, over all the stories of a batch
 
 
 class StorySummarizer(Model):

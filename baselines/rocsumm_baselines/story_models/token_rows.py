@@ -1,4 +1,4 @@
-"""Pad, end and mask rows of token ids. In such an array the last axis is time."""
+"""Pad arrays of token ids, add END to them, and mask them. Their last axis is always time."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -20,9 +20,9 @@ def padded(sequences: Sequence[Sequence[int]], limit: int) -> Rows:
 
 
 def with_end(rows: Rows, limit: int) -> Rows:
-    """Close the gaps of PAD within each row, and end it with END, in at most `limit` tokens.
+    """Remove the PADs within each row and append END, keeping at most `limit` tokens with the END.
 
-    So padded sentences that were laid side by side become one sequence.
+    Several padded sentences in one row thus become one sequence, padded only at its end.
     """
     flat = rows.reshape(-1, rows.shape[-1])
     is_kept = flat != PAD

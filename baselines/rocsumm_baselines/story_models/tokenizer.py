@@ -1,4 +1,4 @@
-"""The subword tokenizer that a story model learns from its training stories."""
+"""The subword tokenizer that SummAE and MeanSum learn from their training stories."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -20,7 +20,7 @@ RESERVED = 6
 
 
 class StoryTokenizer:
-    """The `Vocabulary` of a story model: byte-level BPE, with the special tokens before it."""
+    """The tokenizer of SummAE and MeanSum: byte-level BPE, whose lowest ids are special tokens."""
 
     def __init__(self, serialized: str) -> None:
         """`serialized` is the text of a `tokenizer.json`."""
@@ -43,7 +43,7 @@ class StoryTokenizer:
 
     @property
     def files(self) -> Mapping[str, str]:
-        """The text of each file that a run folder keeps of the tokenizer, by the file's name."""
+        """The text of the file in which a run folder stores the tokenizer, by the file's name."""
         return {TOKENIZER: self.serialized}
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:

@@ -1,1 +1,1 @@
-"""Sweeps, which train recipes at several budgets and seeds, and draw their learning curves."""
+"""Sweeps, which train recipes with several amounts of data and seeds, and draw learning curves."""

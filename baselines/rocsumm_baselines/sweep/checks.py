@@ -19,7 +19,7 @@ from rocsumm_baselines.training.start import check_same_data
 
 
 def check_data(runs: Sequence[SweepRun], data_dir: DataDir) -> None:
-    """Refuse a finished run that was trained or validated on other data than is here now."""
+    """Raise an `InputError` if a finished run's training or validation data has since changed."""
     descriptions: dict[object, Mapping[str, Any]] = {}
     for run in runs:
         facts = run.facts()
@@ -35,9 +35,10 @@ def check_data(runs: Sequence[SweepRun], data_dir: DataDir) -> None:
 
 
 def check_bases(runs: Sequence[SweepRun], *, dry_run: bool) -> list[str]:
-    """Check that each recipe's model can be built on its base, and return any warnings.
+    """Check that each recipe's model can be built from its `model.base`, and return any warnings.
 
-    A dry run may be offline, so it only warns if the base of a built-in recipe is out of reach.
+    A dry run may be offline, so it only warns if it cannot reach a base that a built-in recipe
+    uses.
     """
     warnings = {}
     for recipe in _recipes_needing_a_base(runs):

@@ -28,12 +28,12 @@ FIGURE_1 = (
 """The recipes of Khandelwal et al.'s figure 1, which a sweep runs by default."""
 
 Facts = Mapping[str, Any]
-"""What is recorded of a finished run: its data's description, its size, and what it cost."""
+"""What a finished run records: its data's description, its parameters, steps, time and device."""
 
 
 @dataclass(frozen=True)
 class SweepRun:
-    """One run of a sweep: a recipe at one budget and seed, and the split that it summarizes."""
+    """One run of a sweep: a recipe with one amount of data and one seed, and a split to predict."""
 
     recipe: Recipe
     """The recipe, with this run's budget and seed set."""
@@ -43,7 +43,7 @@ class SweepRun:
     root: Path
     """The sweep's folder."""
     budget: str = ""
-    """The name of the budget. It is empty if the recipe learns from all the data."""
+    """The size of the training subset, such as `1%`. It is empty if the run takes no subset."""
 
     @property
     def folder(self) -> Path:
@@ -55,7 +55,7 @@ class SweepRun:
 
     @property
     def predictions(self) -> Path:
-        """The predictions' file. It is beside the run folder, so it can be copied without that."""
+        """The predictions' file. It is outside the run folder, to be copied without the weights."""
         return self.folder.with_name(f"{self.folder.name}.{self.split}.jsonl")
 
     @property
@@ -68,7 +68,10 @@ class SweepRun:
         return f"{self.recipe.name}{at_budget}, seed {self.recipe.train.seed}"
 
     def facts(self) -> Facts | None:
-        """Read the finished run's facts, or return None if it has no predictions for the split."""
+        """Read what the run recorded when it finished, such as its training data and its time.
+
+        Return None unless it has predictions from this recipe for the split's current documents.
+        """
         facts, fingerprint = self._read_record()
         return facts if fingerprint == self.split_fingerprint else None
 
@@ -79,7 +82,10 @@ class SweepRun:
         return facts is not None and fingerprint != self.split_fingerprint
 
     def _read_record(self) -> tuple[Facts | None, str | None]:
-        """Return the facts and the documents' fingerprint, if the predictions are this recipe's."""
+        """Read the run's `Facts`, and the fingerprint of the documents that it summarized.
+
+        Both are None if the record or the predictions are missing, or are from other settings.
+        """
         try:
             record = json.loads(self.record.read_bytes())
             check_format(record["format"], FORMAT, self.record)
@@ -142,7 +148,11 @@ def make_grid(
     split: Split,
     root: Path,
 ) -> list[SweepRun]:
-    """List the runs, cheapest first, so that a curve takes shape early and shards are even."""
+    """List a run for each recipe, budget and seed. A budget is the size of a training subset.
+
+    The smallest budget comes first, and recipes with no budget last. This order gives the learning
+    curve its first points early, and gives each shard a similar amount of work.
+    """
     _check_recipes(recipes, task)
     budgeted = [r for r in recipes if isinstance(r.data, SupervisedData) and task.training_size]
     recipes_and_budgets: list[tuple[Recipe, str]] = []
@@ -178,7 +188,7 @@ def _check_recipes(recipes: Sequence[Recipe], task: Task) -> None:
 
 
 def shard_of(runs: Sequence[SweepRun], shard: str) -> list[SweepRun]:
-    """Select a shard's runs. The shard `2/4` has every fourth run, starting with the second."""
+    """Select the runs for `--shard I/N`. `2/4` takes every fourth run, starting with the second."""
     match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", shard.strip())
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(f"the shard {quote(shard)} must be I/N with I from 1 to N, such as 2/4")

@@ -1,4 +1,4 @@
-"""Submit a sweep's finished runs as entries, and draw their learning curves."""
+"""Submit a sweep's finished runs as leaderboard entries, and draw their learning curves."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -28,7 +28,10 @@ _LONGEST_COSTS = 900  # characters, so that they fit an entry's `compute`
 
 
 def check_outputs(runs: Sequence[SweepRun], *, force: bool) -> None:
-    """Refuse now, before days of training, any output that would replace a user's file."""
+    """Raise an error if an output of the sweep would overwrite a user's file, unless `force`.
+
+    It is called before training, which may take days.
+    """
     folder = OutputFolder(runs[0].root, "sweep", force)
     new_runs = [run for run in runs if not (run.folder.exists() or run.facts())]
     new_files = {}
@@ -36,7 +39,7 @@ def check_outputs(runs: Sequence[SweepRun], *, force: bool) -> None:
         for path in (run.predictions, run.record):
             new_files[str(path.relative_to(folder.path))] = ""
     folder.check(new_files)
-    # A sweep that 0.1.0 began has no manifest, and its curve is its own.
+    # A sweep that release 0.1.0 began has no manifest of its files, but may replace its old curve.
     if folder.manifest.exists() or len(new_runs) == len(runs):
         folder.check({CURVE: ""})
 
@@ -48,7 +51,7 @@ def submit_runs(
     benchmarks: BenchmarkCache,
     common_details: Mapping[str, Any],
 ) -> Review:
-    """Add each run to its recipe's entry under `root`, and then review those entries.
+    """Add each run to its recipe's leaderboard entry under `root`. Return the entries' `Review`.
 
     An entry keeps its other runs, and any descriptions that the user has edited.
     """
@@ -82,7 +85,7 @@ def submit_runs(
 
 
 def save_curve(entries: Scores, benchmark: Benchmark, root: Path) -> None:
-    """Draw the entries' scores by budget, beside the published ones, in the sweep's folder."""
+    """Plot the entries' scores against training size, with the published scores, as `CURVE`."""
     with plots.plot(6.4, 5.4) as axes:
         board = make_board(benchmark, entries)
         draw_curves(axes, board.task, board.scores, board.metric, published(board.task))
@@ -97,7 +100,7 @@ def _track(run: SweepRun, facts: Facts) -> str:
 
 
 def _is_partial(facts: Facts, task: Task) -> bool:
-    """Say whether the run learned from a partial copy of a built-in task."""
+    """Say whether the run learned from an incomplete copy of a built-in task's corpus."""
     subset = facts.get("subset", {})
     if "partial" in subset:
         return bool(subset["partial"])
@@ -105,7 +108,7 @@ def _is_partial(facts: Facts, task: Task) -> bool:
 
 
 def _declarations(run: SweepRun, facts: Facts, task: Task) -> dict[str, Any]:
-    """Build the fields in which a new entry declares its model and its data."""
+    """Build the metadata in which a new leaderboard entry describes its model and its data."""
     data = f"Each run's subset of {task.title}" if run.budget else f"{task.title}'s training data"
     if _is_partial(facts, task):
         data += ", drawn from a partial copy"
@@ -121,7 +124,10 @@ def _declarations(run: SweepRun, facts: Facts, task: Task) -> dict[str, Any]:
 
 
 def _describe_compute(recipe_name: str, finished: Sequence[tuple[SweepRun, Facts]]) -> str:
-    """Say what a recipe's runs were trained on, and what the first run of each budget cost."""
+    """Describe the devices that a recipe's runs used, and their steps and time for each budget.
+
+    The figures of a budget are those of its first run.
+    """
     costs: dict[str, str] = {}
     devices = []
     for run, facts in finished:

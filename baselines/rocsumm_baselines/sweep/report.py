@@ -13,7 +13,10 @@ from rocsumm_baselines.sweep.grid import SweepRun
 def report_rows(
     runs: Sequence[SweepRun], entries: Scores, benchmark: Benchmark
 ) -> list[dict[str, Any]]:
-    """Build a row for each run. Its scores are None until it is among the submitted `entries`."""
+    """Build a row for each run, with its recipe, training size, state and scores.
+
+    The scores are None until the run is among the submitted leaderboard `entries`.
+    """
     results = {}
     for entry, mean in entries.items():
         for submitted, seed_result in zip(entry.runs, mean.seeds, strict=True):

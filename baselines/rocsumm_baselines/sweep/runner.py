@@ -19,7 +19,10 @@ from rocsumm_baselines.training.ranker import train_ranker
 
 
 def train_run(run: SweepRun, **options: Any) -> bool:
-    """Train or resume one run, and say whether it has ended. `options` go to `engine.train`."""
+    """Train or resume one run. Return True if its training ended, and False if it paused.
+
+    `options` go to `train`, or to `train_ranker`.
+    """
     recipe = run.recipe
     if is_run(run.folder):  # other decoding needs new predictions, but no new run
         recipe = replace(recipe, decode=Run.open(run.folder).recipe.decode)

@@ -119,9 +119,9 @@ class Cluster:
 
 
 def _job(work: Work, run: SweepRun) -> None:
-    """Do one run. On the SIGUSR2 that comes before its time limit, pause and requeue it.
+    """Do one run as a Slurm job. On SIGUSR2, which warns of the time limit, pause and requeue it.
 
-    Pre-emption sends SIGTERM instead, unless the site sets `send_user_signal`. `work` pauses on
+    Pre-emption sends SIGTERM instead, unless the cluster sets `send_user_signal`. `work` pauses on
     that too, but the job must not requeue itself then, since `scancel` sends the same signal.
     """
     import submitit

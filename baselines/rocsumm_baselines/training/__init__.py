@@ -1,1 +1,1 @@
-"""The training loop, which serves every family of models."""
+"""The training loop of all the PyTorch models. `ranker.py` trains the sentence ranker."""

@@ -33,7 +33,7 @@ class Outcome:
 
     progress: Progress
     reason: str
-    """`finished`, `early` if valid stopped improving, or `paused` if there are steps to go."""
+    """`finished`, `early` if the validation score stopped improving, or else `paused`."""
     is_main: bool
     """Whether this is the main process, which alone should report."""
 
@@ -48,7 +48,11 @@ def train(
     listener: Listener | None = None,
     data_dir: DataDir = None,
 ) -> Outcome:
-    """Train in the run folder `output` until the recipe ends, `last_step` or `should_pause`."""
+    """Train in the run folder `output`, and return how the training ended.
+
+    It stops at the recipe's last step or at `last_step`, when the validation score stops improving,
+    or when `should_pause` returns true.
+    """
     accelerator = new_accelerator()
     is_main = accelerator.is_main_process
     check_folder(output, recipe, resume)
@@ -186,7 +190,7 @@ class _Loop:
             listener.validated(self.progress.step, validation)
 
     def _track_best(self, score: float) -> None:
-        """Keep the weights if their score is the best so far, or else count against patience."""
+        """Keep the weights if they validated best so far, or else add 1 to `Progress.stale`."""
         progress = self.progress
         preparation_steps = self._run.recipe.preparation_steps
         if progress.step <= preparation_steps:

@@ -15,10 +15,10 @@ from rocsumm_baselines.training.events import Listener, LossReport
 
 
 class MetricsLog(Listener):
-    """The listener that keeps the log in a run folder."""
+    """Writes each report of the training loop to the run folder's log, and for TensorBoard."""
 
     def __init__(self, run: Path, step: int) -> None:
-        """`step` is the checkpoint's. What a killed run logged after it is dropped."""
+        """`step` is where training starts or resumes. Rows logged after it are dropped."""
         self._path = run / METRICS
         kept = [row for row in _read_rows(self._path) if row["step"] <= step]
         write_text(self._path, "".join(map(json_line, kept)), state=True)

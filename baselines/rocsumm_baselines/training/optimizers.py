@@ -15,11 +15,11 @@ _NEWTON_SCHULZ_STEPS = 5
 
 
 class Muon(torch.optim.Optimizer):
-    """Muon, which steps along a matrix's momentum with every singular value set to about 1.
+    """The Muon optimiser, whose update is a matrix's momentum with all singular values near 1.
 
-    It takes the steps of `torch.optim.Muon` with `match_rms_adamw`. That class always works in
-    bf16, which is slow on a processor that lacks it. It also reads its learning rate on the host,
-    which a CUDA graph cannot record.
+    Its updates are those of `torch.optim.Muon` with `match_rms_adamw`. PyTorch's class is not used
+    because it always works in bf16, which is slow on a processor that lacks it. It also reads its
+    learning rate on the host, which a CUDA graph cannot record.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class Optimizers:
     def __init__(
         self, model: Model, settings: Training, *, bf16: bool, in_graphs: bool = False
     ) -> None:
-        """`in_graphs` says whether a CUDA graph will record their steps."""
+        """`in_graphs` says whether a CUDA graph will record the optimisers' steps."""
         self._weights = list(model.parameters())
         self.rate = torch.tensor(settings.learning_rate, device=model.device)
         """The learning rate. It is a tensor, so that a recorded CUDA graph sees each new value."""

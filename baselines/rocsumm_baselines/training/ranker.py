@@ -29,9 +29,10 @@ def train_ranker(
     listener: Listener | None = None,
     data_dir: DataDir = None,
 ) -> Progress | None:
-    """Train in the run folder `output`. Return None if `should_pause` stopped it, unsaved.
+    """Train a sentence ranker in the run folder `output`, and return its `Progress`.
 
-    A finished run is left as it is. If it is given more steps, it is fitted anew.
+    If `should_pause` stops it, nothing is saved and the result is None. A finished run is left as
+    it is, unless the recipe now has more steps: then it is fitted again from the start.
     """
     check_folder(output, recipe, resume)
     data_module = RankerDataModule(recipe, data_dir)

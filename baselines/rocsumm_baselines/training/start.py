@@ -1,4 +1,4 @@
-"""Check that a run may start in a folder, or that the run which is there may go on."""
+"""Check that a training run may start in a folder, or that the folder's run may be resumed."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +17,7 @@ LOCK = ".lock"
 
 # A resumed run may be given more steps. Its data may move, since a fingerprint checks that.
 _FREE_TO_CHANGE = ("train.steps", "train.epochs", "train.patience", "data.text", "data.task")
-# Release 0.1.0 took one summary of each sample story, so its runs have this fingerprint for them.
+# Release 0.1.0 trained on only one summary of each sample story, which gave this fingerprint.
 _SAMPLE_IN_FIRST_RELEASE = "4c909d9d737a"
 _DATA_ADVICE = "Give it the earlier data again, or choose another --output"
 

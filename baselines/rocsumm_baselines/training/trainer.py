@@ -32,7 +32,7 @@ def new_accelerator() -> Accelerator:
 
 
 class Trainer:
-    """Holds a model and its optimisers, and takes any step that it is asked for."""
+    """Holds a model and its optimisers, and takes one training step at a time."""
 
     def __init__(self, model: Model, corpus: Corpus, accelerator: Accelerator) -> None:
         settings = corpus.train
@@ -68,7 +68,7 @@ class Trainer:
         self._steps_in_phase: Counter[str] = Counter()
 
     def step(self, number: int) -> None:
-        """Take step `number`, counted from 0. Nothing in it waits for the device."""
+        """Take training step `number`, counted from 0. Its losses stay on the device, unread."""
         if not self.model.training:
             self.model.train()
         if self.settings.pretrain_steps and number == self.settings.pretrain_steps:
@@ -146,7 +146,8 @@ class Trainer:
     def _average_gradients(self) -> None:
         """Average the gradients over all processes, in one exchange.
 
-        `DistributedDataParallel` expects every step to use the same weights, and phases do not.
+        `DistributedDataParallel` is not used, since it expects every step to train the same
+        weights. Here pre-training steps, for one, train only some.
         """
         gradients: Any = [w.grad for w in self.model.parameters() if w.grad is not None]
         joined = torch.cat([gradient.flatten() for gradient in gradients])

@@ -1,4 +1,4 @@
-"""The data of the Transformer LM and its rivals, and the choice of their tokenizer and network."""
+"""The data, tokenizer and network configuration of the Transformer LM and the encoder-decoders."""
 
 import copy
 from collections.abc import Iterable
@@ -30,7 +30,11 @@ class CausalDataModule(ArticleDataModule):
 
 
 def causal_spec(settings: NetworkSettings, texts: Iterable[str]) -> ModelSpec:
-    """Make the spec of a recipe's causal network. With no base, learn subwords from `texts`."""
+    """Return the tokenizer and the configuration of a recipe's causal network.
+
+    They come from `model.base`. If that is empty, the network is a GPT-2 with a tokenizer that is
+    learned from `texts`.
+    """
     if settings.base:
         spec = load_base(settings.base, settings.revision, encoder_decoder=False)
     else:

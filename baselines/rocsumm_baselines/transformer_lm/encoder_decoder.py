@@ -126,11 +126,11 @@ class Copier(nn.Module):
         source_states: Tensor,
         index: Tensor | None = None,
     ) -> Iterator[Callable[[], Tensor]]:
-        """Within this block, the decoder's logits are the logarithms of the mixture above.
+        """In this `with` block, make the decoder's logits log-probabilities that include copying.
 
         They are computed at the flat positions `index`, or else at each text's last position. Hooks
         do this, so that the library's `generate` can run the decoder. The block is given a function
-        that returns the latest attention (position, source time).
+        that returns the copy head's latest attention (position, source time).
         """
         latest: dict[str, Tensor] = {}
 
@@ -163,7 +163,7 @@ def _last_positions(hidden: Tensor) -> Tensor:
 
 
 class Coverage:
-    """The coverage penalty, as a search `Rule`.
+    """A beam search `Rule` that penalises attending to the same source token again and again.
 
     A source token's coverage is the sum of the attention that it has had. Over its steps, a beam
     pays `decode.coverage` times the sum of max(0, coverage - 1) over the source.
@@ -174,7 +174,7 @@ class Coverage:
         self._attention = attention
         self._weight = search.coverage
         self._beams = search.beams
-        self._last_step: tuple[Tensor, Tensor] | None = None  # its summaries and their coverage
+        self._last_step: tuple[Tensor, Tensor] | None = None  # the summaries and their coverage
 
     def __call__(self, written: Tensor, scores: Tensor) -> Tensor:
         attention = self._attention()
@@ -188,7 +188,7 @@ class Coverage:
         return scores - self._weight * new_excess
 
     def _parents_coverage(self, written: Tensor, parents: Tensor, coverage: Tensor) -> Tensor:
-        """Return the coverage of each beam's parent.
+        """For each beam, return the coverage of its parent, the beam that it extends by one token.
 
         The search reorders beams between steps, so a parent is found by matching tokens.
         """

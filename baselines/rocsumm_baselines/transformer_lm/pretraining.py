@@ -1,4 +1,4 @@
-"""The data for pre-training a language model on a user's text, as in the paper's section 2."""
+"""The data for pre-training a language model on a user's text (Khandelwal et al., section 2)."""
 
 import hashlib
 import math
@@ -23,7 +23,7 @@ from rocsumm_baselines.shared.tokenization import well_formed
 from rocsumm_baselines.transformer_lm.data import causal_spec
 from rocsumm_baselines.transformer_lm.settings import LMSettings, TextData
 
-# The sample in the log continues this many held-out tokens with at most that many more.
+# Each validation logs a sample: a few held-out tokens, and the model's continuation of them.
 _SAMPLE_PROMPT_TOKENS = 8
 _SAMPLE_TOKENS = 24
 _HIGHEST_LOSS = 50  # a higher loss counts as this in the perplexity, which would overflow

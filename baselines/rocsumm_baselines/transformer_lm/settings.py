@@ -1,6 +1,6 @@
-"""The `[model]` of the Transformer LM and of its rivals, and the `[data]` of pre-training.
+"""The `[model]` of the Transformer LM and the encoder-decoders, and the `[data]` of pre-training.
 
-Their other sections are in `shared/lm/settings.py`.
+The other sections of their recipes are in `shared/lm/settings.py`.
 """
 
 from typing import ClassVar, Literal
@@ -18,7 +18,10 @@ class NetworkSettings(LanguageModelSettings):
     """The keys of `[model]` that choose the causal network from which a model is built."""
 
     base: Text = "openai-community/gpt2"
-    """A hub name, a model folder or a run folder. Empty means GPT-2's blocks and new subwords."""
+    """The model to start from: a name on the Hugging Face hub, a model folder or a run folder.
+
+    Empty means GPT-2's architecture, with a tokenizer that is learned from the training data.
+    """
     revision: Text = "main"
     """The base's branch or commit on the hub."""
     layers: int = Field(default=0, ge=0)
@@ -28,7 +31,7 @@ class NetworkSettings(LanguageModelSettings):
     heads: int = Field(default=0, ge=0)
     """How many attention heads a block has. 0 keeps the base's number."""
     vocabulary: int = Field(default=63_807, ge=300)
-    """The most subwords to learn if there is no base. The default is the paper's."""
+    """The most subwords to learn if `base` is empty. The default is Khandelwal et al.'s."""
     dropout: float = Field(default=0.1, ge=0, le=1)
 
     def __post_init__(self) -> None:
@@ -57,10 +60,10 @@ class LMSettings(NetworkSettings):
 
 @dataclass(frozen=True, config=STRICT)
 class EncoderDecoderSettings(NetworkSettings):
-    """The `[model]` of the paper's encoder-decoder baselines."""
+    """The `[model]` of Khandelwal et al.'s encoder-decoder baselines."""
 
     pretrained: Literal["both", "encoder", "decoder", "none"] = "both"
-    """Which halves start from the base's weights."""
+    """Which of the encoder and the decoder start from the weights of `base`."""
     bidirectional: bool = False
     """Whether a token in the encoder also attends to the tokens after it."""
     copy: bool = False
@@ -92,4 +95,4 @@ class TextData(Framing):
     """This many blocks at the text's end are held out to validate on, but at most a tenth."""
 
     task: ClassVar[str] = "cnndm"
-    """The task that `predict` summarizes with such a run, unless it is given another."""
+    """The task that `predict` summarizes by default with a run that was only pre-trained."""

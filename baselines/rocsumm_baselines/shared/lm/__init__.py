@@ -1,4 +1,5 @@
-"""What the models that are built on a language model of `transformers` share.
+"""The code that all models with a `transformers` network share.
 
-They learn from pairs of a source and its summary. `transformer_lm/` and `hub_models/` hold them.
+Those models learn from pairs of a source text and its summary. They are in `transformer_lm/` and
+`hub_models/`.
 """

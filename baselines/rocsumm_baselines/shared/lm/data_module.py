@@ -15,7 +15,10 @@ from rocsumm_baselines.shared.supervised import SupervisedDataModule
 
 
 class ArticleDataModule(SupervisedDataModule):
-    """Tokenises the pairs for a network. A family's subclass defines `spec` and `framer`."""
+    """Tokenises source texts and their summaries for a `transformers` network.
+
+    Each kind of model has a subclass, which defines `spec` and `framer`.
+    """
 
     recipe: ArticleRecipe
 
@@ -31,11 +34,14 @@ class ArticleDataModule(SupervisedDataModule):
     @staticmethod
     @abstractmethod
     def framer(spec: Any, data: Any) -> Framer:
-        """Make the framer that the family's model uses, for this spec and this `[data]`."""
+        """Make the `Framer` that builds the model's prompts, from its `ModelSpec` and `[data]`."""
 
     @classmethod
     def checked_spec(cls, recipe: ArticleRecipe, texts: Iterable[str]) -> ModelSpec:
-        """Make the recipe's spec, or raise an error if its context has no room for a source."""
+        """Make the recipe's `ModelSpec`, and check that a source fits the network's context.
+
+        Raise an `InputError` if the rest of the prompt and the longest summary would fill it.
+        """
         spec = cls.spec(recipe, texts)
         longest_summary = max(recipe.data.target_tokens, recipe.decode.max_tokens)
         cls.framer(spec, recipe.data).source_room(longest_summary)

@@ -14,7 +14,7 @@ from rocsumm_baselines.shared.lm.settings import Framing
 from rocsumm_baselines.shared.lm.tokenizer import HubTokenizer
 from rocsumm_baselines.shared.settings import Training
 
-_CHUNK_EXAMPLES = 1000  # are tokenised at once, which is fast and still takes little memory
+_CHUNK_EXAMPLES = 1000  # how many are tokenised at once: fast, and still little memory
 
 
 class Pair(NamedTuple):
@@ -25,7 +25,10 @@ class Pair(NamedTuple):
 
 
 class Framer:
-    """Builds a causal model's prompts: a source, cut to fit the context, and then the delimiter."""
+    """Builds a causal model's prompts and targets, as token ids.
+
+    A prompt is a source text, cut to fit the context, and then `data.delimiter`, such as "TL;DR:".
+    """
 
     def __init__(self, tokenizer: HubTokenizer, context: int, framing: Framing) -> None:
         """`context` is how many tokens the model can read."""
@@ -95,10 +98,11 @@ def pad_right(rows: Sequence[Rows]) -> tuple[Rows, NDArray[np.bool_]]:
 
 
 def decoder_arrays(pairs: Sequence[Pair], shard: Shard) -> Arrays:
-    """Build one shard's arrays for a decoder under teacher forcing.
+    """Build `shard`'s part of a batch for a decoder under teacher forcing.
 
     `tokens` (pair, time) holds each prompt and all but the last token of its target. `index` holds
-    the flat positions in it from which a token is predicted, and `target` those tokens.
+    the flat positions in `tokens` from which a token is predicted, and `target` the tokens to
+    predict there. `weight` turns the summed loss into a mean.
     """
     shard_pairs = pairs[shard.rank :: shard.parts]
     tokens, mask = pad_right([np.concatenate([p.prompt, p.target[:-1]]) for p in shard_pairs])
@@ -116,7 +120,7 @@ def decoder_arrays(pairs: Sequence[Pair], shard: Shard) -> Arrays:
 
 
 def encoder_decoder_arrays(pairs: Sequence[Pair], start: Rows, shard: Shard) -> Arrays:
-    """Build one shard's arrays for an encoder that reads the prompts, and a decoder.
+    """Build `shard`'s part of a batch for an encoder-decoder, whose encoder reads the prompts.
 
     The encoder gets `source` and `mask` (pair, source time). The decoder gets the arrays of
     `decoder_arrays`, with the tokens `start` in place of each prompt.

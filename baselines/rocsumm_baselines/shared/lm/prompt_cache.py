@@ -20,10 +20,11 @@ CACHE = cache_keyword()
 
 
 def prompt_cache(network: Any, prompts: Sequence[Sequence[int]], beams: int, room: int) -> Any:
-    """Encode all but each prompt's last token with a causal network, and return the cache.
+    """Run a causal network on all but each prompt's last token, and return the key-value cache.
 
-    It has a row for each beam, padded on the left, and `room` for that many more tokens. The result
-    is None if the network needs another kind of cache, which the library must then make.
+    The cache has a row for each beam, padded on the left, and space for `room` more tokens. Return
+    None if the prompts have only one token, or if the network needs another kind of cache.
+    `generate` then makes its own.
     """
     body = network.base_model  # without the output layer
     rows = [list(prompt[:-1]) for prompt in prompts]

@@ -1,4 +1,7 @@
-"""Batched beam search by `transformers`, with rules that see the summary and not the prompt."""
+"""Batched beam search by `transformers`.
+
+Constraints such as n-gram blocking apply to the summary alone, and not to the prompt before it.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -50,8 +53,9 @@ def beam_search(
 ) -> list[str]:
     """Return the text that a causal or an encoder-decoder network writes for each prompt.
 
-    `rules` apply before those of `search`. `with_special` keeps special tokens in the texts.
-    `inputs` are passed on to the network.
+    `rules` change the next token's scores, before the constraints of `search` do. `with_special`
+    keeps special tokens in the texts. `inputs` are passed on to the network. A text that reached
+    `search.max_tokens` is a `CutOff`.
     """
     is_causal = not network.config.is_encoder_decoder
     tokens, mask = _pad(prompts, tokenizer.end, on_left=is_causal)
@@ -90,9 +94,9 @@ def beam_search(
 
 
 def configure_generation(network: Any, tokenizer: HubTokenizer, search: Search) -> list[int]:
-    """Replace the network's settings for `generate`, so that `search` alone decides.
+    """Replace the network's `generation_config`, so that only `search` decides how it decodes.
 
-    The network's special tokens are kept. The result lists the ids that end a text.
+    The ids of the network's special tokens are kept. Return the token ids that end a text.
     """
     original = network.generation_config
     network_ends = original.eos_token_id
@@ -146,9 +150,10 @@ def _rules_of(search: Search, tokenizer: HubTokenizer, end_ids: list[int]) -> li
 
 
 class _EndingRule:
-    """Keeps a summary from ending before `min_tokens`, and ends it right after a stop.
+    """Keeps a summary from ending before `min_tokens`, and ends it right after a stop token.
 
-    A stop is a token that ends a sentence, with `one_sentence`, or a line, with `one_line`.
+    With `one_sentence`, a token with `.`, `?` or `!` is a stop. With `one_line`, a token with a
+    line break is.
     """
 
     def __init__(self, search: Search, tokenizer: HubTokenizer, end_ids: list[int]) -> None:

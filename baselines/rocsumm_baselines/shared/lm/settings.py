@@ -66,7 +66,10 @@ class Search:
     no_repeat: int = Field(default=0, ge=0)
     """No n-gram of this size may come twice in a summary, which may still repeat its source."""
     coverage: float = Field(default=0.0, ge=0, le=100)
-    """With `model.copy`: the penalty for a source token's total attention beyond 1."""
+    """The weight of the penalty on a source token whose summed attention exceeds 1.
+
+    It needs a model with a copy mechanism (`model.copy`).
+    """
     one_sentence: bool = False
     """Whether a summary stops at its first `.`, `?` or `!`."""
     one_line: bool = False
@@ -88,7 +91,10 @@ class Search:
 
 
 def lengths_for_task(task: Task, search: Search) -> list[str]:
-    """Return the `KEY=VALUE` settings that fit the lengths to a user's training summaries."""
+    """Return `KEY=VALUE` settings that fit the length limits to the task's training summaries.
+
+    The list is empty if it has no such summaries. A `min_tokens` of 0 stays 0.
+    """
     settings = []
     summaries: list[str] = []
     if task.training_splits:

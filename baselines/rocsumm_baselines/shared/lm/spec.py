@@ -1,6 +1,7 @@
 """A language model without its weights: its tokenizer and its network's configuration.
 
-A run folder keeps a copy, so that a trained model no longer needs the base that it started from.
+A run folder keeps a copy, so that it need not read them again from the pre-trained model
+(`model.base`) that it started from.
 """
 
 import copy
@@ -34,13 +35,16 @@ _DROPOUT_KEY = re.compile(r"pdrop|dropout")  # as in GPT-2's `attn_pdrop`, or `a
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """The `Vocabulary` of a model whose network is from `transformers`."""
+    """The tokenizer and the configuration of a `transformers` network, without its weights.
+
+    It serves as the model's `Vocabulary`.
+    """
 
     tokenizer: HubTokenizer
     config: Any
     """The network's configuration, a `transformers.PretrainedConfig`."""
     revision: str = "main"
-    """The base's commit on the hub, where it has one."""
+    """The commit of `model.base` on the Hugging Face hub, where it has one."""
 
     @classmethod
     def from_files(cls, files: Mapping[str, str]) -> "ModelSpec":
@@ -51,7 +55,7 @@ class ModelSpec:
 
     @property
     def files(self) -> Mapping[str, str]:
-        """The text of each file that a run folder keeps of the spec, by the file's name."""
+        """The text of each file in which a run folder stores the spec, by the file's name."""
         config = json.loads(self.config.to_json_string())
         stored = {"end": self.tokenizer.end, "revision": self.revision, "config": config}
         return {TOKENIZER: self.tokenizer.serialized, NETWORK: json.dumps(stored, indent=2) + "\n"}
@@ -90,7 +94,7 @@ class ModelSpec:
 
 
 def load_base(name: str, revision: str, *, encoder_decoder: bool) -> ModelSpec:
-    """Read the spec of the model that `model.base` names: a hub model, a model folder or a run.
+    """Read the tokenizer and configuration of `model.base`: a hub model, a model folder or a run.
 
     It must be an encoder-decoder if `encoder_decoder`, and otherwise a causal language model.
     """

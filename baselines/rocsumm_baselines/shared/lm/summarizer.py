@@ -33,7 +33,7 @@ class HubSummarizer(Model):
 
     @abstractmethod
     def arrays(self, pairs: Sequence[Pair], shard: Shard) -> Arrays:
-        """Build this shard's arrays from a batch of pairs."""
+        """Build the network's inputs and targets for `shard`'s part of a batch of pairs."""
 
     @abstractmethod
     def logits(self, batch: Batch) -> Tensor:
@@ -92,15 +92,16 @@ class HubSummarizer(Model):
 
 
 def length_warning(document: Document, tokens: int, room: int) -> str:
-    """Word the warning that a model reads only the first `room` of a document's `tokens`."""
+    """Return the warning that a model reads only the first `room` of a document's `tokens`."""
     return f"Text {document.id} has {tokens:,} tokens; the model reads the first {room:,}."
 
 
 def logits_at(index: Tensor, network: Any, **inputs: Tensor) -> Tensor:
-    """Run a network, and compute its logits (position, vocabulary) only at these flat positions.
+    """Run a network, and compute its logits (position, vocabulary) only at the positions `index`.
 
-    The logits at a prompt's positions would be half of a small model's work. A hook selects the
-    positions, and the network still runs its own `forward`, since some scale or cap their logits.
+    `index` counts positions in the flattened (text, time). The logits at a prompt's positions would
+    be half of a small model's work. A hook selects the positions, and the network still runs its
+    own `forward`, since some networks scale or cap their logits.
     """
 
     def select_positions(layer: nn.Module, arguments: tuple[Tensor, ...]) -> Tensor:
