@@ -130,6 +130,21 @@ def test_the_first_ranked_rows_are_on_the_first_screen(site, page, size):
         expect(page.locator("[data-context] a:visible")).to_have_count(0)
 
 
+@pytest.mark.parametrize("width", [390, 800, 1280])
+def test_no_row_is_over_two_lines_and_a_built_in_is_explained_whole(site, page, width):
+    page.set_viewport_size({"width": width, "height": 844})
+    for name in RANKINGS:
+        page.goto((site / f"{name}.html").as_uri())
+        for fold in page.locator(".group button").all():
+            fold.click()
+        rows = page.locator(".board tbody tr:not(.group)")
+        heights = rows.evaluate_all("rows => rows.map(row => row.offsetHeight)")
+        assert 0 < min(heights) <= max(heights) < 52, name  # a third line would add 15 px or more
+        notes = page.locator(".board tr:not(.submission, .group) th small")
+        is_cut = notes.evaluate_all("all => all.map(one => one.scrollWidth > one.clientWidth)")
+        assert set(is_cut) == {False}, name
+
+
 def compared(board, a, b):
     """`compare`'s test of two rows, corrected over the family that the board corrects over."""
     group = board.group(a)

@@ -143,7 +143,7 @@ def test_who_is_ranked_provisional_or_named_as_leader(cli, no_models, late, page
     summary = sample[0].sentences[int(leader[-1]) - 1]
     expect(page.locator("#leaders q")).to_have_text(summary)
     late_row = page.get_by_role("row").filter(has_text="provisional")
-    expect(late_row.locator("th small")).to_have_text("undeclared validation labels")
+    expect(late_row.locator("th small")).to_have_text("provisional undeclared validation labels")
     for place in (".unstored", "#terms"):
         expect(page.locator(place)).to_contain_text("pip install '.[metrics]'")
         expect(page.locator(place)).to_contain_text("--metric fluency")

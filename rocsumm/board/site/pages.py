@@ -146,7 +146,7 @@ def _lede(task: Task) -> str:
 
 def _open_tracks(task: Task) -> list[str]:
     """The tracks that can be entered. Low-resource needs a training split."""
-    return [track for track in task.tracks if track != LOW_RESOURCE or task.training_size]
+    return [track for track in task.tracks if track != LOW_RESOURCE or task.training_splits]
 
 
 def _headline_board(boards: Sequence[Board]) -> Board:

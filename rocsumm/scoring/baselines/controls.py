@@ -44,11 +44,11 @@ def hyphenated_story(story: Document) -> str:
 
 
 CONTROLS = {
-    first_20_words: "The story's first 20 words, with its full stops deleted.",
-    first_and_last: "The first and last sentences, joined by “and”.",
-    common_words: "The story's first word and 19 fixed function words.",
-    distinct_words: "The first 20 different words of sentences 1, 5, 2, 4 and 3.",
-    hyphenated_story: "The whole story as one hyphenated word.",
+    first_20_words: "The first 20 words, with no stops.",
+    first_and_last: "The first sentence “and” the last.",
+    common_words: "The first word, and 19 stock words.",
+    distinct_words: "20 different words of the story.",
+    hyphenated_story: "The story as one hyphenated word.",
 }
 """Each rule that games the score, with the description that the leaderboard shows."""
 

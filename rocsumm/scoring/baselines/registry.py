@@ -36,7 +36,7 @@ _SYSTEMS = [
     System(
         "extract_oracle",
         "oracle",
-        "The sentences that best match the references.",
+        "The extract nearest the references.",
         summarize=oracle,
     ),
     _by_rule("lead_1", "baseline", "The source's first sentence.", partial(lead, 1)),
@@ -44,20 +44,18 @@ _SYSTEMS = [
     System(
         "textrank",
         "baseline",
-        "The most central sentences, by TextRank.",
+        "The most central sentences.",
         summarize=textrank,
     ),
-    People("human_average", about="One person against another, over all pairs."),
+    People("human_average", about="The mean over all pairs of people."),
     # The SummAE authors' script leaves out the first pair, and the paper's 52.7 comes from it.
     People(
         "human_max",
-        about="The better of two pairs, as in the authors' script.",
+        about="The better of two pairs of people.",
         takes_best_pair=True,
         skips_first_pair=True,
     ),
-    People(
-        "human_max_all_pairs", about="The best of all three pairs of people.", takes_best_pair=True
-    ),
+    People("human_max_all_pairs", about="The best of three pairs of people.", takes_best_pair=True),
     *(_by_rule(rule.__name__, "control", about, rule) for rule, about in CONTROLS.items()),
 ]
 BASELINES = {system.name: replace(system, folder=system.name) for system in _SYSTEMS}
