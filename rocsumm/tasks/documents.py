@@ -9,6 +9,8 @@ from functools import cached_property
 from rocsumm.errors import InputError
 from rocsumm.text.sentences import RULES, Splitter
 
+_ROWS_IN_A_PIECE = 1000
+
 
 @dataclass(frozen=True, init=False)
 class Document:
@@ -77,7 +79,7 @@ class Split:
     """Whether the ids are row numbers, because the user's file had no ids."""
     ignored_ids: tuple[str, ...] = ()
     """The ids whose predictions are ignored: those past `--limit`, or with no reference."""
-    rows: tuple[str, ...] = ()
+    row_ids: tuple[str, ...] = ()
     """The id for each row of a predictions file that has no ids, up to `--limit`.
 
     Unlike `ids`, it includes the documents that were left out for having no reference. It is empty
@@ -100,7 +102,7 @@ class Split:
         Documents that were left out for having no reference count too, since a file of predictions
         has rows for them.
         """
-        rows = self.rows or self.ids
+        rows = self.row_ids or self.ids
         if limit >= len(rows):
             return self
         past_limit = set(rows[limit:])
@@ -113,7 +115,7 @@ class Split:
             examples=examples,
             warnings=(*self.warnings, warning),
             ignored_ids=(*self.ignored_ids, *self.ids[len(examples) :]),
-            rows=self.rows[:limit],
+            row_ids=self.row_ids[:limit],
         )
 
     @cached_property
@@ -154,4 +156,11 @@ def sources_fingerprint(documents: Iterable[Document]) -> str:
 
 def fingerprint(rows: Iterable[Sequence[str]]) -> str:
     """Return a digest of twelve hex digits that depends on the rows but not on their order."""
-    return hashlib.sha256(json.dumps(sorted(map(tuple, rows))).encode()).hexdigest()[:12]
+    ordered = sorted(map(tuple, rows))
+    # This hashes `json.dumps(ordered)` in pieces, which saves two copies of a large corpus.
+    digest = hashlib.sha256(b"[")
+    for start in range(0, len(ordered), _ROWS_IN_A_PIECE):
+        piece = json.dumps(ordered[start : start + _ROWS_IN_A_PIECE])[1:-1]
+        digest.update(f", {piece}".encode() if start else piece.encode())
+    digest.update(b"]")
+    return digest.hexdigest()[:12]

@@ -1,5 +1,6 @@
 """A user's own task, from its files to its board."""
 
+import hashlib
 import json
 import re
 import subprocess
@@ -74,6 +75,29 @@ def test_a_document_in_both_train_and_test_is_reported(init, sample):
     assert "also in" not in init().stderr
     said = init(folder="leaky", train=[*tickets(sample[:3]), copy], test=True).stderr
     assert "1 document of test also in train, such as 'T25', which there is 'X'" in said
+
+
+@pytest.mark.parametrize("first", [{"reference1": ""}, {}])
+def test_a_training_row_keeps_a_numbered_reference_whatever_its_number(cli, first):
+    train = [{"id": "a", "text": "A cat slept. It woke.", **first, "Reference 3": "A cat slept."}]
+    test = [{"id": "b", "text": "A dog ran. It sat.", "reference3": "A dog ran."}]
+    files = ["--train", save(jsonl(train), "train.jsonl"), "--test", save(jsonl(test))]
+    cli("task", "init", "pets", *files)
+    assert rocsumm.load("pets", "train")[0].references == ("A cat slept.",)
+    assert rocsumm.load("pets", "test")[0].references == ("A dog ran.",)
+
+
+def test_a_board_is_built_without_reading_the_training_split(cli, init):
+    init()
+    Path("tickets/splits/train.jsonl").write_bytes(b"\0 not a file of documents")
+    cli("leaderboard", "build", TASK)
+    assert "--budget 50%" in Path("site/submit.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("size", [0, 1, 1000, 2001])
+def test_a_fingerprint_is_the_digest_of_all_rows_as_one_json_list(size):
+    rows = [[str(number), "é" * (number % 3)] for number in range(size)]
+    assert fingerprint(rows) == hashlib.sha256(json.dumps(sorted(rows)).encode()).hexdigest()[:12]
 
 
 def test_init_changes_none_of_the_users_files(cli, init):
@@ -265,7 +289,7 @@ def test_its_board_cites_no_paper_and_shows_no_text_unless_told(cli, init, sampl
     cli(*entry, "--budget=4")
     cli("leaderboard", "build", TASK, "--strict")
     page.goto(Path("site/index.html").resolve().as_uri())
-    names = page.locator("tbody th[scope=row] > a").all_inner_texts()
+    names = page.locator("tbody th[scope=row] a").all_inner_texts()
     assert sorted(names) == ["<b>lm", "extract_oracle", "lead_1", "lead_3", "textrank"]
     pages = "".join(path.read_text("utf-8") for path in Path("site").rglob("*.html"))
     assert not re.search("[Cc]ited|CNN|pull request|ROCSumm", pages)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import rocsumm
-from rocsumm.tasks.own.example_file import Content, ExampleFile
+from rocsumm.tasks.own.example_file import Expected, ExampleFile
 from rocsumm.tasks.own.read_options import ReadOptions
 from tests.writing import jsonl, save, table
 
@@ -116,7 +116,7 @@ def test_a_file_lets_go_of_its_records_once_they_are_rows():
             alive.add(attachment)
             yield {"id": id, "text": "A text.", "reference": "A gist.", "extra": attachment}
 
-    file = ExampleFile(records(), Content.EXAMPLES, ReadOptions())
+    file = ExampleFile(records(), Expected.EXAMPLES, ReadOptions())
     assert len(alive) == 5
     assert list(file.read_rows().rows) == list("abcde")
     assert len(alive) == 1  # the first record, whose field names messages show

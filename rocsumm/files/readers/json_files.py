@@ -9,7 +9,7 @@ from typing import Any
 from rocsumm.errors import InputError, quote
 from rocsumm.files import limits
 from rocsumm.files.readers.records import Record, Records, Schema
-from rocsumm.files.readers.structures import Entry, item_record, mapping_records
+from rocsumm.files.readers.structures import KeyedItem, item_record, mapping_records
 from rocsumm.files.readers.text_file import TextFile
 
 # How JSON starts, or text that was meant to be JSON. The patterns are strict enough that a summary
@@ -75,7 +75,8 @@ def _document_records(file: TextFile, schema: Schema) -> Iterator[Record]:
             pairs = decoder.take_pairs(value)
             decoder.refuse_repeated_keys(line)
             entries = [
-                Entry(f"entry {number}", key, item) for number, (key, item) in enumerate(pairs, 1)
+                KeyedItem(f"entry {number}", key, item)
+                for number, (key, item) in enumerate(pairs, 1)
             ]
             yield from mapping_records(entries, schema, f"line {line}")
         elif isinstance(value, list):

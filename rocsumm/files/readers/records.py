@@ -71,6 +71,17 @@ def plain_id(value: object) -> str | None:
     return str(value) if isinstance(value, int) and not isinstance(value, bool) else None
 
 
+class KnownIds:
+    """Finds the id that a file means. Case counts only among ids that differ by case alone."""
+
+    def __init__(self, ids: Collection[str]) -> None:
+        self._by_spelling = {id.lower(): id for id in ids} | {id: id for id in ids}
+
+    def find(self, written: str) -> str | None:
+        """Return the known id that is written so, or None if there is none."""
+        return self._by_spelling.get(written) or self._by_spelling.get(written.lower())
+
+
 @dataclass(frozen=True)
 class Schema:
     """The fields and ids that the caller expects in a file.

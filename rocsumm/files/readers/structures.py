@@ -14,7 +14,7 @@ _WRAPPER_KEYS = ("predictions", "summaries", "references", "outputs", "results",
 """The keys that may hold the records, in an object like `{"model": ..., "predictions": [...]}`."""
 
 
-class Entry(NamedTuple):
+class KeyedItem(NamedTuple):
     """One key of a mapping, its value, and where it is for messages, such as `entry 3`."""
 
     place: str
@@ -32,7 +32,7 @@ def python_records(source: object, schema: Schema) -> Iterator[Record]:
         source = _from_numpy(source)
     if hasattr(source, "items"):
         entries = [
-            Entry(f"entry {number}", key, _from_numpy(value))
+            KeyedItem(f"entry {number}", key, _from_numpy(value))
             for number, (key, value) in enumerate(source.items(), 1)
         ]
         return mapping_records(entries, schema)
@@ -65,7 +65,7 @@ def item_record(place: str, item: object, schema: Schema) -> Record:
 
 
 def mapping_records(
-    entries: list[Entry], schema: Schema, place: str = "entry 1"
+    entries: list[KeyedItem], schema: Schema, place: str = "entry 1"
 ) -> Iterator[Record]:
     """Yield the records in a mapping, after working out which shape it has.
 

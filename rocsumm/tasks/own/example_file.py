@@ -20,6 +20,7 @@ from rocsumm.tasks.own.reference_fields import (
     reference_layout,
     reference_values,
     source_fields,
+    usual_reference_fields,
 )
 from rocsumm.tasks.own.rows import FileRows, Row
 from rocsumm.tasks.own.unusable_references import UnusableReference, has_letter_or_digit
@@ -33,7 +34,7 @@ _INSPECTED_CHARACTERS = 200
 _MIN_SUMMARY_TOKENS = 3
 
 
-class Content(Enum):
+class Expected(Enum):
     """What a file is expected to hold. The value is the word for that in messages."""
 
     REFERENCES = "references"
@@ -56,28 +57,28 @@ class ExampleFile:
     numbered: bool
     """Whether the file has no ids, so that its rows are numbered from 1."""
 
-    def __init__(self, source: object, content: Content, reading: ReadOptions) -> None:
-        self.name = source_name(source, content.value)
-        self._content = content
+    def __init__(self, source: object, expected: Expected, reading: ReadOptions) -> None:
+        self.name = source_name(source, expected.value)
+        self._expected = expected
         self._reading = reading
-        schema = _schema(content, reading)
-        with open_records(source, schema, content.value) as opened:
+        schema = _schema(expected, reading)
+        with open_records(source, schema, expected.value) as opened:
             self.records = deque(opened)
             blank_end = _remove_blank_end(self.records)
             if not self.records:
-                raise InputError(f"it holds no {content.value}")
+                raise InputError(f"it holds no {expected.value}")
             self.first_record = self.records[0]
             self._schema = replace(schema, id_names=_id_names(self.first_record, reading))
             self.numbered = self._schema.id_of(self.first_record) is None
         self.in_encoding = opened.in_encoding
         self._form = opened.form
-        if content is not Content.DOCUMENTS:
+        if expected is not Expected.DOCUMENTS:
             self._adopt_tool_layout()
         self._field_names = {name for record in self.records for name in record.fields}
         # Blank lines matter only where a document is known by its position.
         self._skipped_blank_lines = opened.skipped_blank_lines if self.numbered else ()
         self._blank_end: list[str] = []
-        if content is Content.DOCUMENTS:
+        if expected is Expected.DOCUMENTS:
             self._take_bare_values_as_sources()
         elif self.numbered:
             self._blank_end = [f"{self.name}: {place}" for place in blank_end]
@@ -102,11 +103,11 @@ class ExampleFile:
         A file that should have sources or references, and lacks them, is an error. With
         `references_optional`, an example needs no reference, as in a training split.
         """
-        with_references = self._content is not Content.DOCUMENTS
+        with_references = self._expected is not Expected.DOCUMENTS
         if references_optional:
             self._take_bare_values_as_sources()
-            with_references = self.has_field(*self._reference_names)
-        elif self._content is Content.EXAMPLES:
+            with_references = self._has_reference_field
+        elif self._expected is Expected.EXAMPLES:
             self._check_has_reference_field()
         summaries = SummaryReader("reference", self._reading.strip_markers)
         reference_fields = self._reference_fields()
@@ -136,8 +137,11 @@ class ExampleFile:
         )
 
     @property
-    def _reference_names(self) -> tuple[str, ...]:
-        return self._reading.reference_fields or REFERENCE_NAMES
+    def _has_reference_field(self) -> bool:
+        """Whether any record has a reference field: one that the user named, or a usual one."""
+        if self._reading.reference_fields:
+            return self.has_field(*self._reading.reference_fields)
+        return bool(usual_reference_fields(self._field_names))
 
     def _adopt_tool_layout(self) -> None:
         """If a known tool wrote the file, use its reference field as `--reference-field`."""
@@ -194,15 +198,14 @@ class ExampleFile:
 
     def _check_has_reference_field(self) -> None:
         """Refuse examples with no field for references, and say which option would help."""
-        if self.has_field(*self._reference_names):
+        if self._has_reference_field:
             return
         if self._reading.reference_fields:
             raise InputError(
                 f"{self.name} has none of the fields {listed(self._reading.reference_fields)}; its "
                 f"fields are {self.listed_fields}. Add its own with --reference-field"
             )
-        # Numbered references may start at 2.
-        if self.first_record.fields and not self.has_field("reference2"):
+        if self.first_record.fields:
             raise InputError(
                 f"{self.name} has no field 'reference', 'references' or 'highlights'; its fields "
                 f"are {self.listed_fields}. Name each reference's field with "
@@ -216,12 +219,12 @@ class ExampleFile:
         `references_optional`.
         """
         has_sources = any(row.source for row in rows.values())
-        if self._content is Content.DOCUMENTS and not has_sources:
+        if self._expected is Expected.DOCUMENTS and not has_sources:
             raise InputError(
                 f"{self.name} has no text in a field {self._schema.text_names[0]!r}; its fields "
                 f"are {self.listed_fields}. Name the texts' field with --source-field"
             )
-        if self._content is not Content.EXAMPLES:
+        if self._expected is not Expected.EXAMPLES:
             return
         if not has_sources:
             raise InputError(
@@ -262,18 +265,18 @@ class ExampleFile:
         return f"Line {line} of {self.name} is a blank row, which does not count as a document. "
 
 
-def _schema(content: Content, reading: ReadOptions) -> Schema:
-    """Return the field names by which a file with this content is recognised."""
+def _schema(expected: Expected, reading: ReadOptions) -> Schema:
+    """Return the field names by which a file with this expected is recognised."""
     references = (*(reading.reference_fields or REFERENCE_NAMES), *mturk_results.SUMMARY_COLUMNS)
     named_source = (reading.source_field,) if reading.source_field else ()
     named_id = (reading.id_field,) if reading.id_field else ()
     text_names = {
-        Content.REFERENCES: references,
-        Content.DOCUMENTS: named_source or SOURCE_NAMES,
-        Content.EXAMPLES: references + SOURCE_NAMES + named_source,
+        Expected.REFERENCES: references,
+        Expected.DOCUMENTS: named_source or SOURCE_NAMES,
+        Expected.EXAMPLES: references + SOURCE_NAMES + named_source,
     }
     return Schema(
-        text_names=text_names[content],
+        text_names=text_names[expected],
         id_names=named_id + _ID_NAMES,
         named=(*named_id, *named_source, *reading.reference_fields),
         encoding=reading.encoding,

@@ -34,7 +34,7 @@ class ReadOptions:
     id_field: str | None = None
     reference_fields: tuple[str, ...] = ()
     source_field: str | None = None
-    whole: bool = False
+    needs_all: bool = False
     """Whether every document needs a prediction, so that errors do not suggest --allow-missing."""
     stored: bool = False
     """Whether the file is a leaderboard entry's, where `summary` is always the prediction."""

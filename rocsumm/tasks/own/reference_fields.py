@@ -1,7 +1,7 @@
 """Decide which fields of a record hold its references, and which holds its source."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from rocsumm.errors import InputError
 from rocsumm.files.readers.column_names import is_prose, suggests_reference
@@ -51,7 +51,7 @@ def reference_layout(first: Record, reading: ReadOptions) -> ToolLayout | None:
     Return None if no such tool wrote it, if the user named a reference field, if the record has a
     usual one such as `reference`, or if it is a chat with no reply.
     """
-    if reading.reference_fields or matching(first.fields, REFERENCE_NAMES):
+    if reading.reference_fields or usual_reference_fields(first.fields):
         return None
     layout = layout_of(first.fields)
     if layout is None or not layout.reference:
@@ -65,10 +65,18 @@ def reference_layout(first: Record, reading: ReadOptions) -> ToolLayout | None:
 def lacks_references(record: Record, reading: ReadOptions) -> bool:
     """Whether a record's reference fields are all absent or blank.
 
-    These are the fields that the user named, or else `REFERENCE_NAMES`.
+    These are the fields that the user named, or else the `usual_reference_fields`.
     """
-    names = _fields_named(record, reading.reference_fields or REFERENCE_NAMES)
+    if reading.reference_fields:
+        names = _fields_named(record, reading.reference_fields)
+    else:
+        names = usual_reference_fields(record.fields)
     return all(is_blank(record.fields[name]) or record.fields[name] == [] for name in names)
+
+
+def usual_reference_fields(names: Collection[str]) -> list[str]:
+    """Return those of a file's field names that may mean a reference, such as `Reference 2`."""
+    return list(dict.fromkeys(matching(names, REFERENCE_NAMES) + _numbered_fields(names)))
 
 
 def source_fields(record: Record, source_field: str | None) -> list[str]:
@@ -103,7 +111,7 @@ def _fields_named(record: Record, wanted: Iterable[str]) -> list[str]:
 
 def _default_reference_fields(record: Record) -> list[str]:
     """Find the reference fields by their usual names. Raise an error if absent or ambiguous."""
-    numbered = _numbered_fields(record)
+    numbered = _numbered_fields(record.fields)
     # `reference1`, `reference2` and so on count as one candidate.
     candidates = matching(record.fields, _PREFERRED_NAMES) + numbered[:1]
     if not candidates:
@@ -121,10 +129,10 @@ def _default_reference_fields(record: Record) -> list[str]:
     return numbered or candidates
 
 
-def _numbered_fields(record: Record) -> list[str]:
+def _numbered_fields(names: Iterable[str]) -> list[str]:
     """Return the fields such as `reference_1` and `Reference 2`, in the order of their numbers."""
     numbers = {}
-    for name in record.fields:
+    for name in names:
         if match := _NUMBERED_NAME.fullmatch(plain_name(name)):
             numbers[name] = int(match[1])
     return sorted(numbers, key=lambda name: numbers[name])

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from rocsumm.errors import InputError, quote
 from rocsumm.files.readers.dispatch import Files
 from rocsumm.tasks.documents import Document, Example, Split
-from rocsumm.tasks.own.example_file import Content, ExampleFile
+from rocsumm.tasks.own.example_file import ExampleFile, Expected
 from rocsumm.tasks.own.read_options import ReadOptions
 from rocsumm.tasks.own.rows import (
     FileRows,
@@ -37,7 +37,7 @@ def read_own_split(
     Returns the split, and a line for each file that says what was read. Documents with no ids are
     numbered from 1.
     """
-    files = [] if references is None else _open_files(references, Content.REFERENCES, reading)
+    files = [] if references is None else _open_files(references, Expected.REFERENCES, reading)
     if are_written_summaries(files):  # these hold their own sources
         written = read_written_summaries(files, reading)
         split = Split(task, "custom", tuple(written.examples), tuple(written.warnings))
@@ -45,7 +45,7 @@ def read_own_split(
         return split, [written.log_line]
     has_references = bool(files)
     if sources is not None:
-        files.append(ExampleFile(sources, Content.DOCUMENTS, reading))
+        files.append(ExampleFile(sources, Expected.DOCUMENTS, reading))
     _check_named_fields(files, [*reading.reference_fields, reading.source_field])
     parts = [file.read_rows() for file in files]
     split = _joined_split(
@@ -62,7 +62,7 @@ def read_own_split(
 
 def read_documents(source: object, reading: ReadOptions) -> tuple[list[Document], str]:
     """Read documents that are to be summarized. Returns them, and a line on what was read."""
-    file = ExampleFile(source, Content.DOCUMENTS, reading).read_rows()
+    file = ExampleFile(source, Expected.DOCUMENTS, reading).read_rows()
     return [Document(id, row.source) for id, row in file.rows.items()], file.log_line
 
 
@@ -80,7 +80,7 @@ def read_corpus(
     reference with no letter or digit, because earlier releases did.
     """
     files = {
-        split: _open_files(source, Content.EXAMPLES, reading) for split, source in sources.items()
+        split: _open_files(source, Expected.EXAMPLES, reading) for split, source in sources.items()
     }
     _check_named_fields(
         [file for split_files in files.values() for file in split_files],
@@ -94,7 +94,7 @@ def read_corpus(
     }
 
 
-def _open_files(source: object, content: Content, reading: ReadOptions) -> list[ExampleFile]:
+def _open_files(source: object, expected: Expected, reading: ReadOptions) -> list[ExampleFile]:
     """Open one input, or each of several paths. A plain list of strings is one input, of texts."""
     several: Sequence[object] = [source]
     if isinstance(source, Files):
@@ -103,7 +103,7 @@ def _open_files(source: object, content: Content, reading: ReadOptions) -> list[
         are_paths = bool(source) and all(isinstance(item, os.PathLike) for item in source)
         if are_paths:
             several = source
-    return [ExampleFile(one_source, content, reading) for one_source in several]
+    return [ExampleFile(one_source, expected, reading) for one_source in several]
 
 
 def _check_named_fields(files: Sequence[ExampleFile], names: Iterable[str | None]) -> None:

@@ -75,5 +75,5 @@ def leave_out_unusable(
         examples=tuple(kept.values()),
         warnings=tuple(warnings),
         ignored_ids=left_out,
-        rows=split.ids,
+        row_ids=split.ids,
     )
