@@ -145,7 +145,7 @@ def _review_entry(folder: EntryFolder, benchmarks: BenchmarkCache) -> Review:
     scores = Scores()
     for system in entry_systems(submission, folder.path, folder.task, readme):
         if system.runs[0] in results:
-            scores[system] = Result.of_seeds([results[run] for run in system.runs])
+            scores[system] = system.mean_of_seeds([results[run] for run in system.runs])
     return Review(scores)
 
 
@@ -171,7 +171,7 @@ def _score(path: Path, benchmark: Benchmark) -> Result:
     with naming_source(str(path)), open_unpacked(path) as stream:
         starts_as_json = TextFile(stream).head.lstrip().startswith("{")
     if starts_as_json:
-        predictions = benchmark.read(path, whole=True, stored=True)
+        predictions = benchmark.read(path, needs_all=True, stored=True)
         if not predictions.by_position:
             return benchmark.score(predictions)
     raise InputError('it is not JSON Lines of {"id": ..., "summary": ...}')

@@ -6,14 +6,14 @@ functions that make such decorators. `FILE`, `FOLDER`, `SOURCE` and `TASK` are t
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from rocsumm.llm.devices import (
-    DEVICE_VARIABLE,
-    DEVICES,
+from rocsumm.llm.devices import DEVICE_VARIABLE, DEVICES
+from rocsumm.llm.judge_variables import (
     JUDGE_CONCURRENCY_VARIABLE,
     JUDGE_KEY_VARIABLE,
     JUDGE_URL_VARIABLE,
@@ -162,9 +162,14 @@ def _environment_option(variable: str, flag: str, **settings: Any) -> Callable[[
 
     def set_variable(context: click.Context, parameter: click.Parameter, value: object) -> None:
         if value:
-            before = os.environ.get(variable, "")
+            context.call_on_close(partial(restore, os.environ.get(variable)))
             os.environ[variable] = str(value)
-            context.call_on_close(lambda: os.environ.update({variable: before}))
+
+    def restore(value: str | None) -> None:
+        if value is None:
+            del os.environ[variable]
+        else:
+            os.environ[variable] = value
 
     return click.option(flag, callback=set_variable, expose_value=False, **settings)
 

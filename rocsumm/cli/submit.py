@@ -108,7 +108,7 @@ def command(file: str, add: bool, force: bool, as_json: bool, **params: Any) -> 
     benchmark = Benchmark.open(
         Options(task=task, on_read=note, **reading), needs_references=not task.is_participants_copy
     )
-    result = benchmark.score(benchmark.read(file, whole=True))
+    result = benchmark.score(benchmark.read(file, needs_all=True))
     submitted = submit(
         folder,
         result=result,

@@ -10,15 +10,6 @@ DEVICES = ("cpu", "cuda", "mps", "xpu")
 """The values that `--device` takes."""
 DEVICE_VARIABLE = "ROCSUMM_DEVICE"
 """The environment variable that names the device. `--device` sets it."""
-JUDGE_URL_VARIABLE = "ROCSUMM_JUDGE_BASE_URL"
-"""The environment variable with the address of the `judge` metric's server, from `--base-url`."""
-JUDGE_KEY_VARIABLE = "ROCSUMM_JUDGE_API_KEY_ENV"
-"""This environment variable holds the name of another, which holds the judge's API key.
-
-`--api-key-env` sets it.
-"""
-JUDGE_CONCURRENCY_VARIABLE = "ROCSUMM_JUDGE_CONCURRENCY"
-"""The environment variable that limits the `judge` metric's requests at once (`--concurrency`)."""
 TOO_LARGE_ADVICE = "use a smaller model, a device with more memory, or --device cpu"
 """The advice to give `within_memory` while a model is moved to its device."""
 

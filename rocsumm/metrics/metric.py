@@ -249,5 +249,5 @@ def _full_name(metric: Metric, column: str) -> str:
     short = "score" if column == metric.name else column.removeprefix(f"{metric.name}.")
     name = f"{metric.name}.{short}"
     if not re.fullmatch(r"\w+\.[\w-]+", name):
-        raise InputError(f"the column {quote(name)} may hold only letters, digits and underscores")
+        raise InputError(f"the column {quote(name)} may hold only letters, digits, _ and -")
     return name

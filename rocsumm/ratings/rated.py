@@ -31,6 +31,7 @@ _REFERENCE_FIELD = re.compile(r"references?\d*")
 _RATING_FIELD = re.compile(r"ratings?(?:[._ ]+(.+))?", re.IGNORECASE)  # such as ratings.fluency
 _LIST_STEPS_AT_END = re.compile(r"(\.(\*|-?\d+))+$")  # of a path, such as .* or .0
 _LIST_INDEX = re.compile(r"\.\d+(?=\.|$)")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 _YES_OR_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 NamedNumber = tuple[str, float]
 """A rating or a score with its name, such as `("fluency", 4.0)`."""
@@ -128,6 +129,7 @@ def _merge_rows(records: Sequence[Record], named: RatedFields) -> list[RatedSumm
                 f"--system-field; {_list_fields(records)}"
             )
         rows.ratings.extend(_read_ratings(record, named.ratings))
+        _refuse_ambiguous_commas(record, named.scores)
         rows.scores.extend(_numbers_at_paths(record, named.scores))
     return [
         replace(rows.summary, ratings=_means(rows.ratings), scores=_means(rows.scores))
@@ -286,8 +288,19 @@ def _numbers_in(cell: object, name: str, place: str) -> Iterator[NamedNumber]:
         with suppress(ValueError):
             number = float(text.replace(",", "."))  # a spreadsheet may write 4,5
         if not math.isfinite(number):
-            raise InputError(f"{place}: the rating {quote(name)} is {quote(cell)}, not a number")
+            raise InputError(f"{place}: {quote(name)} is {quote(cell)}, not a number")
         yield name.strip().lower(), number
+
+
+def _refuse_ambiguous_commas(record: Record, score_paths: Sequence[str]) -> None:
+    """Refuse a score such as `1,500`, which may be 1.5 or 1500. No rating is in the thousands."""
+    for path in score_paths:
+        cell = _field_value(record, path)
+        if isinstance(cell, str) and _THOUSANDS.fullmatch(cell.strip()):
+            raise InputError(
+                f"{record.place}: {quote(path)} is {quote(cell)}, whose comma may mark decimals or "
+                "thousands. Save the numbers with a decimal point and no commas"
+            )
 
 
 def _is_empty(cell: object) -> bool:

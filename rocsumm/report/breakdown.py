@@ -51,8 +51,7 @@ class ScoreColumn:
         Only systems for which `System.competes` holds count. The list is empty if there are fewer
         than two of them, or if neither a higher nor a lower score is better.
         """
-        added = self.scores.first.added.get(self.metric)
-        higher_is_better = added.higher_is_better if added else True
+        higher_is_better = self.scores.first.higher_is_better(self.metric)
         printed = {
             system: round(self.scores[system].score(self.metric), 2)
             for system in self.systems

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocsumm.errors import CheckFailed, InputError, shorten
 from rocsumm.report.table import Cell, Formatted, Table, interval_cell, p_cell
-from rocsumm.scoring.gates import higher_is_better, unrated_faults
+from rocsumm.scoring.gates import unrated_faults
 from rocsumm.scoring.result import Result
 from rocsumm.scoring.scores import Scores
 from rocsumm.scoring.system import System
@@ -194,7 +194,7 @@ def verdict(comparison: Comparison, result: Result) -> Verdict:
     if comparison.p >= ALPHA:
         return "level"
     is_higher = comparison.difference > 0
-    direction = higher_is_better(result, comparison.metric)
+    direction = result.higher_is_better(comparison.metric)
     if direction is None:
         return "higher" if is_higher else "lower"
     return "better" if is_higher == direction else "worse"
@@ -208,7 +208,7 @@ def enforce_not_worse(comparisons: Sequence[Comparison], scores: Scores) -> None
     """
     system, result = next(iter(scores.items()))
     tested = dict.fromkeys(comparison.metric for comparison in comparisons)
-    guarded = [column for column in tested if higher_is_better(result, column) is not None]
+    guarded = [column for column in tested if result.higher_is_better(column) is not None]
     if not guarded:
         raise InputError(
             f"--fail-if-worse could never fail, since neither way is better in {', '.join(tested)}"

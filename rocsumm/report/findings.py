@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from rocsumm.llm.replies import CUT_OFF, REFUSED
 from rocsumm.metrics.failures import FailureRates, repeats_trigram
 from rocsumm.scoring.benchmark import Benchmark
-from rocsumm.scoring.endings import CUT_OFF, REFUSED
 from rocsumm.scoring.result import Result
 
 KINDS = {
@@ -66,6 +66,6 @@ def _kinds_in_text(result: Result, row: int) -> list[str]:
         "empty": not tokens,
         "repeats": repeats_trigram(tokens),
         "wrapped": result.raw[row].strip() != answer.strip(),
-        "clipped": result.clipped[row].split() != answer.split(),  # ignore changes in spacing
+        "clipped": result.is_clipped(row),
     }
     return [kind for kind in has_kind if has_kind[kind]]

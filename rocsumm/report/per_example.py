@@ -30,8 +30,7 @@ def write_per_example(
     several = len(scores) > 1 or scores.first.seed_count > 1
     rows = []
     for system, result in scores.items():
-        for number, seed_result in enumerate(result.seeds):
-            seed = system.runs[number].seed if system.runs else number
+        for seed, seed_result in result.numbered_seeds:
             whose = {"system": system.label, "seed": seed} if several else {}
             for row in _rows(seed_result, benchmark, with_texts):
                 rows.append({**whose, **row, "format": FORMAT})
@@ -52,7 +51,7 @@ def detailed_rows(result: Result, benchmark: Benchmark) -> list[dict[str, Any]]:
     """
     benchmark = benchmark.only(result.ids)
     rows = []
-    for number, seed_result in enumerate(result.seeds):
+    for number, seed_result in result.numbered_seeds:
         whose = {"seed": number} if result.mean_of else {}
         rows += [whose | row for row in _rows(seed_result, benchmark, with_texts=True)]
     return rows

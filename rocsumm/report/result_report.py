@@ -68,12 +68,8 @@ def _clip_notes(result: Result) -> list[str]:
     """
     if result.protocol.reference_rule == "pairs":
         return []  # a human baseline's result keeps only one summary of each document
-    answers = [text for seed in result.seeds for text in seed.predictions]
     clipped = [text for seed in result.seeds for text in seed.clipped]
-    shortened = 0
-    for answer, kept in zip(answers, clipped, strict=True):
-        if answer != kept and answer.split() != kept.split():  # ignore changes in spacing
-            shortened += 1
+    shortened = sum(seed.is_clipped(row) for seed in result.seeds for row in range(seed.n))
     if not shortened:
         return []
     words = sum(word_count(text, result.protocol) for text in clipped) / len(clipped)

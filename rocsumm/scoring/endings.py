@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from rocsumm.files.readers.records import Record, Schema
-
-CUT_OFF = "cut off"
-REFUSED = "refused"
+from rocsumm.files.readers.records import KnownIds, Record, Schema
+from rocsumm.llm.replies import CUT_OFF, REFUSED
 
 
 class EndingReader:
@@ -35,11 +33,9 @@ class EndingReader:
         """
         if not self._found:
             return {}
-        # As in matching the summaries, case does not count, but an exact spelling wins.
-        spellings = {id.lower(): id for id in ids} | {id: id for id in ids}
+        known = KnownIds(ids)
         endings = {}
         for record, ending in self._found:
-            written = schema.id_of(record) or ""
-            if id := spellings.get(written) or spellings.get(written.lower()):
+            if id := known.find(schema.id_of(record) or ""):
                 endings[id] = ending
         return endings

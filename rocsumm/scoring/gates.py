@@ -64,11 +64,6 @@ def unrated_faults(result: Result, column: str) -> Iterator[str]:
         yield f"{column} has no score for {count(unrated, 'document')} of {result.n:,}"
 
 
-def higher_is_better(result: Result, column: str) -> bool | None:
-    """Whether a higher score in `column` is better. None if neither way is, as for length."""
-    return result.added[column].higher_is_better if column in result.added else True
-
-
 def enforce(results: Mapping[str, Result], gates: Sequence[Gate]) -> None:
     """Raise `CheckFailed` if any system fails any threshold, and list all the failures in it."""
     faults = [

@@ -12,7 +12,7 @@ from rocsumm.files import limits
 from rocsumm.files.bundled import pinned
 from rocsumm.files.locations import DataDir, Locations
 from rocsumm.files.readers.field_paths import leaves
-from rocsumm.files.readers.records import Record, Schema, listed, plain_id
+from rocsumm.files.readers.records import KnownIds, Record, Schema, listed, plain_id
 from rocsumm.tasks import TASKS, Task
 from rocsumm.tasks.cnndm import SMALL_TEST
 from rocsumm.tasks.documents import Split
@@ -61,7 +61,7 @@ class Matcher:
 
         Unknown, duplicate and missing ids are reported together, in one error.
         """
-        is_entry_under_review = reading.stored and reading.whole  # it may have no extra rows
+        is_entry_under_review = reading.stored and reading.needs_all  # it may have no extra rows
         if self._is_small_test and not is_entry_under_review:
             rows = self._without_rest_of_test(rows, schema)
         match = self._look_up_ids(rows, schema)
@@ -104,10 +104,10 @@ class Matcher:
         summaries = _without_spare_blanks(texts, expected)
         if len(summaries) == expected:
             # Under --limit the file may have more rows than the split has ids.
-            by_id = dict(zip(split.rows or split.ids, summaries, strict=False))
+            by_id = dict(zip(split.row_ids or split.ids, summaries, strict=False))
             return {id: by_id[id] for id in split.ids}
 
-        if not split.rows and 0 < len(summaries) - expected <= len(split.blank_end):
+        if not split.row_ids and 0 < len(summaries) - expected <= len(split.blank_end):
             raise InputError(
                 f"it has {count(len(summaries), 'summary', 'summaries')} for "
                 f"{count(expected, 'document')}, and {split.blank_end[0]} is blank. If that is a "
@@ -148,9 +148,7 @@ class Matcher:
             yield record, text
 
     def _look_up_ids(self, rows: Rows, schema: Schema) -> _IdMatch:
-        known = self.split.ids + self.split.ignored_ids
-        # Case does not count. But an exact spelling wins, for ids that differ by case alone.
-        spellings = {id.lower(): id for id in known} | {id: id for id in known}
+        known = KnownIds(self.split.ids + self.split.ignored_ids)
         match = _IdMatch()
         places: dict[str, str] = {}
         for record, text in rows:
@@ -160,7 +158,7 @@ class Matcher:
                     f"{record.place} has no field {schema.id_names[0]!r}; its fields are "
                     f"{listed(record.fields)}. Name the id's field with --id-field"
                 )
-            id = spellings.get(written) or spellings.get(written.lower())
+            id = known.find(written)
             if id is not None and id not in places:
                 match.texts[id] = text
                 places[id] = record.place
@@ -194,7 +192,7 @@ class Matcher:
             advice = ""  # the advice on the unknown ids mends both
         elif self.task is TASKS["cnndm"] and present == set(pinned("cnndm", "test-500.ids")):
             advice = "Those given are exactly test-500: use --split test-500."
-        elif reading.whole:
+        elif reading.needs_all:
             advice = "Add them."
         else:
             advice = "Add them, or score them as 0 with --allow-missing."
@@ -269,9 +267,9 @@ class Matcher:
         documents = len(split.ids) + len(split.ignored_ids)
         if size >= documents:
             return documents
-        if split.rows and size >= documents - len(split.blank_end):
+        if split.row_ids and size >= documents - len(split.blank_end):
             return size  # the last "documents" were only blank lines that end the references
-        return len(split.rows or split.ids)  # under --limit, a file may have only the first ones
+        return len(split.row_ids or split.ids)  # under --limit, a file may have only the first ones
 
 
 def _with_places(faults: Sequence[tuple[str, str]], noun: str) -> str:
@@ -330,7 +328,7 @@ def _refuse_sources_in_other_order(records: Sequence[Record], split: Split) -> N
     """Refuse a table that has a column of sources, if those are not in the split's order."""
     if len(records[0].fields) < 2:
         return
-    row_of_id = {id: row for row, id in enumerate(split.rows or split.ids)}
+    row_of_id = {id: row for row, id in enumerate(split.row_ids or split.ids)}
     row_of_source = {example.text: row_of_id[example.id] for example in split.examples}
     for example in split.examples:
         if row_of_id[example.id] >= len(records):

@@ -9,7 +9,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -90,6 +90,8 @@ class Result:
     """Messages about data or predictions that may not be what you meant."""
     mean_of: tuple["Result", ...] = ()
     """Each seed's result, if there are several. `values` and `lengths` are then their means."""
+    seed: int | None = None
+    """The number that a leaderboard entry gives this seed. It is None for any other result."""
     kind: str = "submission"
     """The `System.kind` of what was scored, such as `oracle`, so that a table can set it apart."""
     detailed_rows: Callable[["Result"], list[dict[str, Any]]] | None = None
@@ -104,6 +106,7 @@ class Result:
         """Join the results of one system's seeds, by averaging each document's scores."""
         if len(seeds) == 1:
             return seeds[0]
+        seeds = [seed._recomputable() for seed in seeds]
         return replace(
             seeds[0],
             values=np.mean([seed.values for seed in seeds], axis=0),
@@ -114,6 +117,7 @@ class Result:
             flags=tuple(dict.fromkeys(flag for seed in seeds for flag in seed.flags)),
             warnings=tuple(dict.fromkeys(text for seed in seeds for text in seed.warnings)),
             mean_of=tuple(seeds),
+            seed=None,
         )
 
     # What was scored.
@@ -122,6 +126,14 @@ class Result:
     def seeds(self) -> tuple["Result", ...]:
         """The result of each seed. With one seed, that is this result alone."""
         return self.mean_of or (self,)
+
+    @property
+    def numbered_seeds(self) -> list[tuple[int, "Result"]]:
+        """Each of `seeds` with its number: the one that its entry gives it, or else its place."""
+        return [
+            (place if result.seed is None else result.seed, result)
+            for place, result in enumerate(self.seeds)
+        ]
 
     @property
     def seed_count(self) -> int:
@@ -181,6 +193,16 @@ class Result:
         """A column's heading, such as `ROUGE-1 recall`, or with `short` `R-1 recall`."""
         name = self.columns[self._index(metric)]
         return self.added[name].label if name in self.added else label(name, short)
+
+    def higher_is_better(self, metric: str) -> bool | None:
+        """Whether a higher score in a column is better. None if neither way is, as for length."""
+        name = self.columns[self._index(metric)]
+        return self.added[name].higher_is_better if name in self.added else True
+
+    def is_clipped(self, row: int) -> bool:
+        """Whether only a part of the answer at this position in `ids` was scored."""
+        answer, scored = self.predictions[row], self.clipped[row]
+        return answer != scored and answer.split() != scored.split()  # spacing does not count
 
     # The figures.
 
@@ -297,13 +319,17 @@ class Result:
 
     # Changed copies.
 
+    def _recomputable(self) -> "Result":
+        """This result in a form whose figures follow from `values`, so that a copy's do too."""
+        return self
+
     def only(self, rows: Sequence[int]) -> "Result":
         """A copy with only the documents at these positions in `ids`.
 
         Its novelty, flags, warnings and signature remain those of all the documents.
         """
         return replace(
-            self,
+            self._recomputable(),
             ids=tuple(self.ids[row] for row in rows),
             predictions=tuple(self.predictions[row] for row in rows),
             clipped=tuple(self.clipped[row] for row in rows),
@@ -324,7 +350,7 @@ class Result:
         new_values = np.full((self.n, len(added)), np.nan)
         new_values[[row_of[id] for id in ids]] = np.mean(seeds, axis=0)
         return replace(
-            self,
+            self._recomputable(),
             values=np.hstack([self.values, new_values]),
             added={**self.added, **added},
             mean_of=tuple(
@@ -388,7 +414,7 @@ class Result:
         """
         rows: list[dict[str, Any]] = []
         if self.mean_of:
-            for number, seed in enumerate(self.mean_of):
+            for number, seed in self.numbered_seeds:
                 rows += [{"seed": number, **row} for row in seed.to_rows()]
             return rows
         names = (*self.columns, *_LENGTHS)
@@ -493,6 +519,10 @@ class _StoredResult(Result):
     @cached_property
     def _intervals(self) -> Floats:
         return self._by_column("intervals").reshape(-1, 2)
+
+    def _recomputable(self) -> Result:
+        self._require_examples()
+        return Result(**{field.name: getattr(self, field.name) for field in fields(Result)})
 
     def _by_column(self, key: str) -> Floats:
         """The figures under one key of the JSON, in the order of `columns`. It undoes `nested`."""
@@ -601,8 +631,8 @@ def _novelty_from_json(shares: Mapping[str, float | None] | None) -> Novelty | N
 
 def _from_spreadsheet(record: Record) -> Record:
     """A CSV file's row, without the apostrophes that kept its texts from being formulas."""
-    fields = {name: escaping.from_spreadsheet(str(cell)) for name, cell in record.fields.items()}
-    return replace(record, fields=fields)
+    cells = {name: escaping.from_spreadsheet(str(cell)) for name, cell in record.fields.items()}
+    return replace(record, fields=cells)
 
 
 def _with_examples(result: _StoredResult, records: Sequence[Record]) -> _StoredResult:
@@ -661,7 +691,9 @@ def _from_rows(result: Result, records: Sequence[Record]) -> Result:
             raise InputError(
                 f"{record.place} is not a row from `evaluate --per-example` ({error})"
             ) from None
+    seed = str(records[0].fields.get("seed"))
     return Result(
+        seed=int(seed) if seed.isdecimal() else None,
         task=result.task,
         split=result.split,
         data=result.data,

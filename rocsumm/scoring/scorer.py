@@ -57,7 +57,7 @@ class Scorer:
     - `data_dir`: A folder in which to look for the corpus first.
     - `metrics`: Metrics to compute beside ROUGE. Each is a `Metric`, or the name of one.
     - `tokenizer`: `ascii`, `unicode` or `characters`. In calls with references, the default is what
-      each document's own references need, so that a score never depends on its batch.
+      each document's own references need, so that ROUGE never depends on the batch.
     - `language`: An ISO 639 code, such as `de`, for that language's stemmer and sentence splitter.
     - `as_given`: Whether to score each text as it is, with no answer extracted from it.
     - `reward`: The column that a call with `completions` returns, from ROUGE or from `metrics`.

@@ -1,7 +1,7 @@
 """A system: a name, what is known of it, and where its predictions come from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,6 +74,12 @@ class System:
     def score(self, benchmark: Benchmark) -> Result:
         """Score each seed, and average them."""
         seeds = [benchmark.score(predictions) for predictions in self.read(benchmark)]
+        return self.mean_of_seeds(seeds)
+
+    def mean_of_seeds(self, seeds: Sequence[Result]) -> Result:
+        """Join the results of this system's seeds. An entry's keep the numbers of its `runs`."""
+        if self.runs:
+            seeds = [replace(one, seed=run.seed) for one, run in zip(seeds, self.runs, strict=True)]
         return Result.of_seeds(seeds)
 
     def added_scores(self, seed: Result, part: Benchmark) -> Floats:

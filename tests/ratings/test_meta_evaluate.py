@@ -87,7 +87,8 @@ def test_every_form_of_the_file_gives_the_same(cli, rows):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"ratings": {"worth": "good"}}, [], "line 1: the rating 'worth' is 'good', not a number"),
+        ({"ratings": {"worth": "good"}}, [], "line 1: 'worth' is 'good', not a number"),
+        ({"size": "1,500"}, ["--score-field=size"], "may mark decimals or thousands"),
         ({"ratings": {}}, [], "holds no ratings"),
         ({"ratings": {"worth": 3}}, [], "nothing can be correlated"),
         ({"system": "same"}, [], "line 2 has the id and the system of line 1"),

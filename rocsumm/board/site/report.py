@@ -18,7 +18,6 @@ from rocsumm.report.findings import KINDS, Findings
 from rocsumm.report.system_table import TableBuilder
 from rocsumm.report.table import Table
 from rocsumm.scoring.benchmark import Benchmark
-from rocsumm.scoring.gates import higher_is_better
 from rocsumm.scoring.result import Result
 from rocsumm.scoring.scores import Scores
 from rocsumm.stats.paired import ALPHA
@@ -81,17 +80,17 @@ def _columns(result: Result, benchmark: Benchmark, comparisons: Sequence[Compari
     """
     tested = [comparison.metric for comparison in comparisons]
     columns = dict.fromkeys([*tested, *benchmark.requested_columns, *result.shown_columns])
-    return sorted(columns, key=lambda column: higher_is_better(result, column) is None)
+    return sorted(columns, key=lambda column: result.higher_is_better(column) is None)
 
 
 def _browsable_systems(scores: Scores, benchmark: Benchmark) -> list[BrowsableSystem]:
     """Each seed of each system, with its failures."""
     systems = []
     for system, result in scores.items():
-        for number, seed in enumerate(result.seeds):
+        for number, seed in result.numbered_seeds:
             name = escaping.one_line(system.label)
             if result.seed_count > 1:
-                name += f", seed {system.runs[number].seed if system.runs else number}"
+                name += f", seed {number}"
             systems.append(BrowsableSystem(name, name, seed, Findings.of(seed, benchmark)))
     return systems
 
@@ -102,7 +101,7 @@ def _worst_first(results: Sequence[Result], column: str, by_gap: bool) -> list[i
     With `by_gap`, sort instead by how far the first result is behind the best of the others.
     """
     merits = np.array([result.per_example(column) for result in results])  # (system, document)
-    if higher_is_better(results[0], column) is False:
+    if results[0].higher_is_better(column) is False:
         merits = -merits
     if by_gap:
         merits = merits[0] - merits[1:]

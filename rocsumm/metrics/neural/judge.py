@@ -18,13 +18,13 @@ from tqdm import tqdm
 
 from rocsumm.errors import DataWarning, InputError, count, quote
 from rocsumm.llm.chat_template import ChatTemplate, Messages
-from rocsumm.llm.devices import (
+from rocsumm.llm.devices import within_memory
+from rocsumm.llm.hub import cache_keyword, context, is_causal
+from rocsumm.llm.judge_variables import (
     JUDGE_CONCURRENCY_VARIABLE,
     JUDGE_KEY_VARIABLE,
     JUDGE_URL_VARIABLE,
-    within_memory,
 )
-from rocsumm.llm.hub import cache_keyword, context, is_causal
 from rocsumm.llm.replies import STOP, Reply, ServerError
 from rocsumm.llm.server import DEFAULT_CONCURRENCY, SERVED_PREFIX, ChatServer
 from rocsumm.metrics.metric import Metric, Values
