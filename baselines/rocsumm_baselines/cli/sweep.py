@@ -24,8 +24,9 @@ from rocsumm.tasks.subsets import draw
 from rocsumm_baselines.cli.model_options import complete_recipe
 from rocsumm_baselines.cli.progress import DecodingProgress, TrainingProgress, pausing
 from rocsumm_baselines.inference.loading import has_models, require_models
+from rocsumm_baselines.shared.private_paths import without_path
 from rocsumm_baselines.shared.recipe import load_recipe
-from rocsumm_baselines.shared.settings import SupervisedData
+from rocsumm_baselines.shared.settings import SupervisedData, parse_value
 from rocsumm_baselines.sweep.grid import FIGURE_1, SweepRun, make_grid, shard_of, with_settings
 from rocsumm_baselines.sweep.report import report_rows, report_table
 from rocsumm_baselines.sweep.slurm import Cluster, Pause
@@ -274,15 +275,19 @@ def _entry_command(
 ) -> str:
     """Return the command that a leaderboard entry shows for this sweep.
 
-    It leaves out the Slurm options, and the paths of the output and of the task.
+    An entry is public, so the command has no Slurm options, and only the last part of any path.
     """
-    words = ["rocsumm", "sweep", *names]
+    words = ["rocsumm", "sweep", *map(without_path, names)]
     if budgets is not None:
         words.append(f"--budgets={budgets}")
     words += [f"--seeds={seeds}", f"--split={split}"]
     if task:
         words.append(f"--task={task.name}")
-    words += [f"--set={setting}" for setting in settings]
+    for setting in settings:
+        key, _, value = setting.partition("=")
+        if key.strip().endswith(("base", "task")):  # the keys that may hold a path
+            value = without_path(str(parse_value(value.strip())))
+        words.append(f"--set={key}={value}")
     return shlex.join([*words, "--output=sweep"])
 
 

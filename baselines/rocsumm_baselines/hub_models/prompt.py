@@ -10,14 +10,12 @@ from itertools import islice
 
 from rocsumm.errors import InputError
 from rocsumm.files.locations import Locations
+from rocsumm.llm.chat_template import Messages
 from rocsumm.tasks.budgets import seeded_order
 from rocsumm.tasks.documents import Example
 from rocsumm.tasks.prompts import PLACEHOLDER, PROMPTS
 from rocsumm.tasks.subsets import Subset, draw
 from rocsumm.tasks.task import Task
-
-Messages = list[dict[str, str]]
-"""A chat, as a list of turns that each have a `role` and a `content`."""
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from rocsumm.errors import InputError, count
-from rocsumm.llm.chat_template import ChatTemplate
+from rocsumm.llm.chat_template import ChatTemplate, Messages
 from rocsumm.llm.hub import context
-from rocsumm_baselines.hub_models.prompt import Messages, Prompt, as_plain_text
+from rocsumm_baselines.hub_models.prompt import Prompt, as_plain_text
 from rocsumm_baselines.shared.lm.tokenizer import HubTokenizer
 
 

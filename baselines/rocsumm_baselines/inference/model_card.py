@@ -16,6 +16,7 @@ from rocsumm_baselines.hub_models.chat_lora import ChatLora
 from rocsumm_baselines.inference.loading import TrainedModel
 from rocsumm_baselines.shared.checkpoints import checkpoints
 from rocsumm_baselines.shared.lm.summarizer import HubSummarizer
+from rocsumm_baselines.shared.private_paths import without_path
 from rocsumm_baselines.shared.recipe import ArticleRecipe
 from rocsumm_baselines.shared.run import Run
 
@@ -31,8 +32,7 @@ def model_card(trained: TrainedModel, model: HubSummarizer, warnings: Sequence[s
         .render(
             recipe=recipe,
             recipe_toml=_without_paths(recipe),
-            # A folder's path means nothing to a reader, and may be private.
-            base_name=Path(base).name if is_local_base else base,
+            base_name=without_path(base),
             is_hub_base=bool(base) and not is_local_base,
             task_name=Path(recipe.data.task).name,
             is_built_in_task=recipe.data.task in TASKS,
@@ -76,10 +76,9 @@ def _around_source(model: HubSummarizer) -> dict[str, Any]:
 
 
 def _without_paths(recipe: ArticleRecipe) -> str:
-    """Return the recipe as TOML, with each absolute path cut down to its last part."""
+    """Return the recipe as TOML, with each path cut down to its last part."""
     table = recipe.to_table()
     for section, key in (("model", "base"), ("data", "task"), ("data", "text")):
-        path = Path(table[section].get(key, ""))
-        if path.expanduser().is_absolute():
-            table[section][key] = path.name
+        if key in table[section]:
+            table[section][key] = without_path(table[section][key])
     return tomli_w.dumps(table)

@@ -6,7 +6,6 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
-from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from rocsumm import __version__
@@ -17,6 +16,7 @@ from rocsumm.llm.server import SERVED_PREFIX
 from rocsumm.tasks.task import Task
 from rocsumm_baselines.hub_models.prompt import Prompt
 from rocsumm_baselines.inference.predictors import Predictor
+from rocsumm_baselines.shared.private_paths import without_path
 
 _LONGEST_COMMAND = 4000  # characters, which is an entry's limit
 
@@ -93,12 +93,12 @@ def _entry_fields(
 
     An entry is public, so a model's path is cut to its name, and a server's address is left out.
     """
-    name = _without_path(model["name"].removeprefix(SERVED_PREFIX))
+    name = without_path(model["name"].removeprefix(SERVED_PREFIX))
     is_adapter = bool(model.get("base"))
-    base = _without_path(model["base"]) if is_adapter else name
+    base = without_path(model["base"]) if is_adapter else name
     subject = f"{base} and the adapter {name}" if is_adapter else name
     which_prompt = f"the standard prompt {prompt.name}" if prompt.name else "a prompt of its own"
-    versions = [model.get("commit"), *map(_without_path, model.get("served_as", ()))]
+    versions = [model.get("commit"), *map(without_path, model.get("served_as", ()))]
     version = ", ".join(version for version in versions if version and version != name)
 
     # Few-shot examples from the validation split count as validation labels. Only the user knows
@@ -140,13 +140,3 @@ def _option_words(option: str, value: object) -> list[str]:
     for item in values:
         words += [f"--{option}", str(item).replace("\n", "\\n")]
     return words
-
-
-def _without_path(name: str) -> str:
-    """Return a model's name, or only the last part if it is a path. A server may report a path."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        return folder.resolve().name
-    path = PureWindowsPath(name)  # which reads both kinds of slash
-    is_path = path.anchor or name.startswith(("~", ".")) or "://" in name
-    return path.name if is_path else name

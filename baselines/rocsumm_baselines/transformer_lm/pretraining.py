@@ -82,7 +82,8 @@ class PretrainingDataModule(DataModule):
         return PairCorpus(blocks[:-held_out_count], self.recipe.train)
 
     def validate(self, model: HubSummarizer) -> Validation:
-        loss = model.mean_loss(self._held_out, self.recipe.train.batch_size)
+        train = self.recipe.train
+        loss = model.mean_loss(self._held_out, train.batch_size // train.accumulate)
         figures = {"loss": loss, "perplexity": math.exp(min(loss, _HIGHEST_LOSS))}
         prompt = self._held_out[0].target[:_SAMPLE_PROMPT_TOKENS].tolist()
         search = Search(beams=1, max_tokens=min(_SAMPLE_TOKENS, model.spec.context - len(prompt)))

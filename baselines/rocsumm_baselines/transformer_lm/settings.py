@@ -79,7 +79,7 @@ class EncoderDecoderSettings(NetworkSettings):
 
     def describe_base(self) -> str:
         if self.pretrained in ("encoder", "decoder"):
-            return f"{self.base} ({self.pretrained})"
+            return f"{super().describe_base()} ({self.pretrained})"
         return super().describe_base()
 
 

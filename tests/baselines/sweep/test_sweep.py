@@ -116,6 +116,20 @@ def test_a_setting_with_a_pattern_changes_only_the_recipes_that_match(sweep):
     assert "recipe transformer-lm-scratch: cannot set 'copy=false'" in said
 
 
+def test_an_entry_names_no_folder_of_the_machine_that_made_it(sweep, tmp_path):
+    base = tmp_path / "secret-project" / "tiny-gpt"
+    save_model("gpt2", base)
+    recipe = save('extends = "transformer-lm"\n', "secret-project/mine.toml")
+    shape = [f"--set={key}=0" for key in ("layers", "width", "heads")]
+    sweep("--budgets=10", f"--set=model.base={base}", *shape, names=[Path(recipe).resolve()])
+    written = Path("out/submissions/cnndm/mine/submission.toml").read_text()
+    stored = tomllib.loads(written)
+    assert "secret-project" not in written
+    assert stored["pretraining"] == "tiny-gpt"
+    assert stored["command"].startswith("rocsumm sweep mine.toml ")
+    assert "--set=model.base=tiny-gpt " in stored["command"]
+
+
 def test_a_colon_in_a_value_is_no_pattern():
     [recipe] = with_settings([load_recipe("transformer-lm")], ["base=C:/models/gpt2"])
     assert recipe.model.base == "C:/models/gpt2"

@@ -9,6 +9,7 @@ from rocsumm.errors import InputError
 from rocsumm.files.locations import Locations
 from rocsumm.files.validation import STRICT, Text
 from rocsumm.tasks import Task
+from rocsumm_baselines.shared.private_paths import without_path
 from rocsumm_baselines.shared.settings import ModelSettings, SupervisedData
 
 _MOST_SUMMARY_TOKENS = 400  # so that a context of 1,024 tokens still has room for a source
@@ -50,7 +51,7 @@ class LanguageModelSettings(ModelSettings):
         return False
 
     def describe_base(self) -> str:
-        return self.base if self.loads_base_weights else "None"
+        return without_path(self.base) if self.loads_base_weights else "None"
 
 
 @dataclass(frozen=True, config=STRICT)
