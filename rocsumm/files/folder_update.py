@@ -133,7 +133,11 @@ class FolderUpdate:
         return changed
 
     def clean_up(self) -> None:
-        """Remove what an update left behind, whether it ended, failed or was killed."""
+        """Remove an update's leftover files, whether it ended, failed or was killed.
+
+        If it was killed after moving the old folder aside, and no folder took its place, move the
+        old folder back.
+        """
         if self.beside and self._old.exists():
             self._restore_or_remove_old()
         shutil.rmtree(self.draft, ignore_errors=True)

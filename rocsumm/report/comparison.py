@@ -78,7 +78,7 @@ class Comparison:
     p_permutation_holm: float
     """`p_permutation` after Holm's correction, over all the pairs tested on this metric."""
     p_binomial_holm: float
-    """`p_binomial` after the same correction."""
+    """`p_binomial` after Holm's correction, over all the pairs tested on this metric."""
     examples: tuple[DifferingExample, ...]
     """The documents that differ most, each with its `id`, `difference` and summaries `a`, `b`."""
 

@@ -119,7 +119,7 @@ def _set_ticks(axes: Axes, budgets: Counter[Budget]) -> None:
 
 
 def _tick_label(budget: Budget) -> str:
-    """A budget's label. It always gives the count, so that the axis has one unit."""
+    """Label a tick with the number of training documents, and the budget's percentage if any."""
     if "%" in budget.name:
         return f"{budget.size:,}\n({budget.name})"
     return f"{budget.size:,}"

@@ -220,10 +220,12 @@ def _search(
 
 
 def _runs(suspects: Set[_Key], misplaced: Mapping[int, _Key], keys: Sequence[_Key]) -> list[_Run]:
-    """Group the rows that fit another document into runs that are shifted by the same offset.
+    """Group the misplaced rows into runs that are shifted by the same offset.
 
-    A run ends where the offset changes, or at a document that is not in `suspects`, because its own
-    row fits it. Offsets count documents and not rows, since a source may have several rows.
+    `keys` has each row's own document, and `misplaced` maps a row to the other document it fits.
+    `suspects` are the documents that have a row which fits them badly. A run ends where the offset
+    changes, or at a document that is not a suspect. Offsets count documents and not rows, since a
+    document may have several rows.
     """
     position = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     offsets = {row: position[home] - position[keys[row]] for row, home in misplaced.items()}

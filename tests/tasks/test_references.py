@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import rocsumm
-from rocsumm.tasks.own.example_file import Expected, ExampleFile
+from rocsumm.tasks.own.example_file import ExampleFile, Expected
 from rocsumm.tasks.own.read_options import ReadOptions
 from tests.writing import jsonl, save, table
 

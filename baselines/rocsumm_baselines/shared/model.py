@@ -39,7 +39,11 @@ class Model(nn.Module, ABC):
 
     @abstractmethod
     def batches(self, corpus: Any, shard: Shard) -> Batches:
-        """Return a function from a step's number to its phase and `shard`'s part of its batch."""
+        """Return a function that takes a training step's number and returns `(phase, batch)`.
+
+        The phase, such as `PRETRAIN` or `TRAIN`, tells the model which losses to compute. The batch
+        is only the part that `shard` selects, for one process or one gradient accumulation pass.
+        """
 
     @abstractmethod
     def losses(self, phase: str, batch: Batch) -> dict[str, Tensor]:

@@ -43,7 +43,7 @@ class StoryTokenizer:
 
     @property
     def files(self) -> Mapping[str, str]:
-        """The text of the file in which a run folder stores the tokenizer, by the file's name."""
+        """The tokenizer's file for a run folder, as `{file name: text}`."""
         return {TOKENIZER: self.serialized}
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:

@@ -121,8 +121,8 @@ class Cluster:
 def _job(work: Work, run: SweepRun) -> None:
     """Do one run as a Slurm job. On SIGUSR2, which warns of the time limit, pause and requeue it.
 
-    Pre-emption sends SIGTERM instead, unless the cluster sets `send_user_signal`. `work` pauses on
-    that too, but the job must not requeue itself then, since `scancel` sends the same signal.
+    On SIGTERM the run pauses too, but does not requeue itself, because `scancel` sends SIGTERM.
+    Pre-emption also sends SIGTERM, unless the cluster has Slurm's option `send_user_signal` set.
     """
     import submitit
 

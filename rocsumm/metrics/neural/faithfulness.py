@@ -26,7 +26,7 @@ QUESTION = '{premise}\n\nQuestion: Does this imply that "{claim}"? Yes or No?'
 SHORT_SOURCE_WORDS = 100
 """A source with at most this many words, such as a story, is always read whole."""
 MOST_EVIDENCE_SENTENCES = 3
-"""How many sentences of a longer source may be picked as the evidence for a claim."""
+"""The most sentences picked as a claim's evidence, from a source over `SHORT_SOURCE_WORDS`."""
 MOST_MISSING_SHARE = 0.1
 """If the picked sentences lack a larger share of a claim's words, the whole source is read."""
 _DEFAULT_MODEL = "google/flan-t5-base"

@@ -53,7 +53,7 @@ class FileRows:
 
 
 def to_examples(rows: Mapping[str, Row]) -> list[Example]:
-    """Turn finished rows into examples."""
+    """Make an `Example` from each row's id, source and references."""
     return [Example(Document(id, row.source), tuple(row.references)) for id, row in rows.items()]
 
 
