@@ -37,6 +37,7 @@ KeysAndValues = tuple[Tensor, Tensor]
 
 FIRST_TOKEN = {"paragraph": PARAGRAPH, "sentence": SENTENCE}
 """The token that asks the decoder for each kind of text. It is beta in equation 1."""
+_SMALL_STD = 0.02  # of the initial embeddings and projection to z, in the authors' code
 _MOST_POSITIONS = 512  # above the 500 tokens that the settings allow a text
 
 
@@ -259,11 +260,16 @@ class SummAE(StorySummarizer):
         decoder_class = GRUDecoder if settings.decoder == "gru" else TransformerDecoder
 
         self.embedding = nn.Embedding(vocabulary.size, width)  # also the output layer (section 5.3)
-        initial_std = width**-0.5 if settings.scale_embeddings else 0.02
+        initial_std = width**-0.5 if settings.scale_embeddings else _SMALL_STD
         nn.init.normal_(self.embedding.weight, std=initial_std)
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = encoder_class(settings)
-        self.to_latent = nn.Sequential(nn.Linear(self.encoder.width, latent))
+        projection = nn.Linear(self.encoder.width, latent)
+        # NSSP's logit is the product of two z. From PyTorch's default weights it would start ten
+        # times as large, and pre-training would first have to shrink z.
+        nn.init.normal_(projection.weight, std=_SMALL_STD)
+        nn.init.zeros_(projection.bias)
+        self.to_latent = nn.Sequential(projection)
         if settings.latent_norm:
             self.to_latent.append(nn.LayerNorm(latent))
         self.decoder = decoder_class(settings)

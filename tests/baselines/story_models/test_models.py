@@ -331,3 +331,11 @@ def test_a_pretraining_task_is_learned_and_its_accuracy_is_no_loss(cli, name, ta
         if step == 350:
             trainer.take_losses()
     assert trainer.take_losses()[f"accuracy.{task}"] > 0.75
+
+
+def test_z_starts_as_small_as_in_the_authors_code():
+    torch.manual_seed(0)
+    model, _ = build("summae", "embedding=128 latent=256 dropout=0")
+    z = model.encode(model.tokenized([story.text for story in stories()], 60))
+    # After the encoder's layer norm, each of 128 inputs has variance 1, and meets a weight of 0.02.
+    assert z.std().item() == pytest.approx(0.02 * 128**0.5, rel=0.15)
