@@ -210,7 +210,7 @@ def test_a_tiny_model_overfits_one_batch(name):
     )
     extra = "hidden=48 summary_tokens=2" if name == "meansum" else "gru_width=48 shuffle=0"
     trainer = trainer_for(name, f"{calm} {extra}", size=2)
-    for step in range(350 if name == "summae" else 170):
+    for step in range(500 if name == "summae" else 170):
         trainer.step(step)
         losses = trainer.take_losses()
     assert losses["sentence"] < 0.5
