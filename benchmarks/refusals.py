@@ -22,7 +22,7 @@ CASES = {
     ),
     "Parquet with a cell of 200 MB": ([*EVALUATE, "huge.parquet"], "1 MB"),
     "Parquet that repeats a cell to 50 GB": ([*EVALUATE, "repeated.parquet"], "256 MB"),
-    "Parquet that repeats a prefix to 1 GB": ([*EVALUATE, "prefixes.parquet"], "200,000 char"),
+    "Parquet that repeats a prefix to 1 GB": ([*EVALUATE, "prefixes.parquet"], "256 MB"),
     "Parquet with long lists": ([*EVALUATE, "lists.parquet"], "10,000,000 cells"),
     "A CSV of 1,999,000 wrong ids": ([*EVALUATE, "ids.csv"], "20,000 unknown"),
     "An entry of 20 runs of 250 MB": (["submissions", "check"], "256 MB"),
