@@ -10,7 +10,7 @@ checked, and everything else is left as it is:
 - The text between `<!-- generated: NAME -->` and `<!-- end -->`, which `GENERATORS[NAME]` writes.
 
 `sh` and `py` blocks are not run. A comment such as `<!-- needs: rocsumm submissions -->` names
-the corpora of ROCSUMM_DATA that a page reads, and whether it reads the repository's entries.
+the corpora of ROCSUMM_DATA that a page reads, and the folders of `REPOSITORY_FOLDERS`.
 """
 
 import ast
@@ -40,8 +40,10 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [
     *sorted(ROOT.glob("*.md")),
     *sorted(ROOT.glob("docs/**/*.md")),
-    *(ROOT / folder / "README.md" for folder in ("baselines", "data_splits", "submissions")),
+    *sorted(ROOT.glob("baselines/**/README.md")),
+    *(ROOT / folder / "README.md" for folder in ("data_splits", "submissions")),
 ]
+REPOSITORY_FOLDERS = ("submissions", "baselines/reproduction")  # a page may need a copy of these
 SHOWN_FOLDER = "/your/folder"  # stands for the folder that a page ran in
 WIDTH = 96  # of help texts and signatures, whatever the terminal's
 
@@ -62,7 +64,7 @@ _CHECKED_PART = re.compile(
 
 def corpora(page: Path) -> list[str]:
     """The folders of ROCSUMM_DATA that a page needs."""
-    return [name for name in _needs(page) if name != "submissions"]
+    return [name for name in _needs(page) if name not in REPOSITORY_FOLDERS]
 
 
 def _needs(page: Path) -> list[str]:
@@ -119,8 +121,9 @@ class PageRun:
     def updated_text(self) -> str:
         """Run the page, and return its text with the outputs of this run."""
         needs = _needs(self.page)
-        if "submissions" in needs:
-            shutil.copytree(ROOT / "submissions", self.folder / "submissions")
+        for name in REPOSITORY_FOLDERS:
+            if name in needs:
+                shutil.copytree(ROOT / name, self.folder / name)
         if "dialogsum" in needs and self.data:  # it stands for the reader's own files
             for file in (self.data / "dialogsum").iterdir():
                 shutil.copyfile(file, self.folder / file.name)
