@@ -1,5 +1,6 @@
 """The results, task, entries and studies that commit a1ae1ef stored open whole."""
 
+import datetime
 import json
 import tomllib
 from pathlib import Path
@@ -133,12 +134,15 @@ def read_metadata(entry):
 
 def test_an_entry_takes_another_seed_and_keeps_the_rest(cli):
     entry = "stories/submissions/chat"
+    started = datetime.date.today()
     cli("submit", "preds/lead_1.jsonl", "--task=stories", "--name=chat", "--add", "--seed=1")
     stored = read_metadata(STORED / entry)
-    today = read_metadata(entry)
-    first_run, added_run = today["runs"]
+    updated = read_metadata(entry)
+    first_run, added_run = updated["runs"]
     assert added_run["seed"] == 1
-    assert today | {"runs": [first_run]} == stored
+    # An entry's date is that of its last submit.
+    assert started <= updated["date"] <= datetime.date.today()
+    assert updated | {"runs": [first_run], "date": stored["date"]} == stored
     file = f"{entry}/{first_run['file']}"
     assert Path(file).read_bytes() == (STORED / file).read_bytes()
 
