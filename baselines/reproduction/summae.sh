@@ -1,5 +1,5 @@
 #!/bin/bash
-# Train the 16 models of the SummAE paper's Table 1, each in about 40 minutes on one CPU thread.
+# Train the 16 models of the SummAE paper's Table 1, each in 30 to 60 minutes on one CPU thread.
 # Arguments go to `rocsumm sweep`, such as: --output table-1 --shard 1/2
 #
 # Every SummAE auto-encodes for 3,600 steps, and the steps of pre-training and of a critic come
