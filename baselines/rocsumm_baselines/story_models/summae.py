@@ -4,13 +4,13 @@ A denoising auto-encoder puts sentences and paragraphs, which are whole stories,
 vectors z. The decoder's first token asks for a sentence or for a paragraph. A summary is a
 paragraph's z, decoded as a sentence.
 
-The file has the layers, then the encoders and decoders, then the model with its losses. Its batches
-are built in `summae_batches.py`. Checkpoints store weights under their attributes' names, and the
-optimiser's state in the order in which the weights are created, so neither may change.
+The file has the Transformer's layers, then the encoders and decoders, then the model with its
+losses. Its GRU is in `gru.py`, and its batches are built in `summae_batches.py`. Checkpoints store
+weights under their attributes' names, and the optimiser's state in the order in which the weights
+are created, so neither may change.
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from rocsumm_baselines.shared.cuda_graphs import run_branches
 from rocsumm_baselines.shared.model import ACCURACY, PRETRAIN, Batch, Batches
 from rocsumm_baselines.story_models.cross_entropy import decoder_inputs, token_loss
 from rocsumm_baselines.story_models.data import StoryCorpus
+from rocsumm_baselines.story_models.gru import Recurrence
 from rocsumm_baselines.story_models.search import beam_search
 from rocsumm_baselines.story_models.settings import Data, Decoding, SummAESettings
 from rocsumm_baselines.story_models.summae_batches import CRITIC, SummAEBatches
@@ -39,9 +40,10 @@ FIRST_TOKEN = {"paragraph": PARAGRAPH, "sentence": SENTENCE}
 """The token that asks the decoder for each kind of text. It is beta in equation 1."""
 _SMALL_STD = 0.02  # of the initial embeddings and projection to z, in the authors' code
 _MOST_POSITIONS = 512  # above the 500 tokens that the settings allow a text
+_LENGTH_GROUPS = 4  # a CPU encodes a batch's sentences in this many groups, to skip padding
 
 
-# The layers.
+# The Transformer's layers.
 
 
 class Block(nn.Module):
@@ -128,31 +130,6 @@ class Stack(nn.Module):
         return self.norm(x), new_past
 
 
-class Recurrence(nn.Module):
-    """A GRU whose state stays in fp32, also where the rest of the model computes in bf16."""
-
-    def __init__(self, inputs: int, width: int) -> None:
-        super().__init__()
-        self.gru = nn.GRU(inputs, width, batch_first=True)
-
-    def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Return all states (text, time, width), and the last one (1, text, width)."""
-        # By default cuDNN rounds fp32 products to TF32, which only a model in bf16 may do. The
-        # switch is not put back, since the backward pass reads it too.
-        torch.backends.cudnn.allow_tf32 = torch.is_autocast_enabled(x.device.type)
-        # On a CPU, autocast lowers only the GRU's matrix products. cuDNN would compute all of it
-        # in fp16, and lose small gradients.
-        with nullcontext() if x.is_cpu else torch.autocast(x.device.type, enabled=False):
-            states, last = self.gru(x.float(), state)
-        return states, last
-
-    def conditioned(
-        self, x: Tensor, z: Tensor, state: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Run the GRU on inputs that each have their text's `z` (text, latent) appended."""
-        return self.forward(torch.cat([x, z[:, None].expand(-1, x.shape[1], -1)], dim=2), state)
-
-
 # The encoders (section 4.1). Each takes embedded tokens (text, time, embedding) and their mask
 # (text, time), and returns one vector for each text (text, width).
 
@@ -205,6 +182,7 @@ def _scaled_sum(states: Tensor, mask: Tensor) -> Tensor:
 # The decoders (section 4.1). They have no cross-attention, so z is all that they know of a text.
 # Each takes embedded tokens and z. It returns states (text, time, embedding), and a `memory` of
 # what it has read. It reads a whole text at once, or one token at a time with its last `memory`.
+# Given the texts' `lengths`, it may skip their padding and return no `memory`.
 
 
 class GRUDecoder(nn.Module):
@@ -220,13 +198,19 @@ class GRUDecoder(nn.Module):
         has_output = settings.output_layer or settings.gru_width != settings.embedding
         self.output = nn.Linear(settings.gru_width, settings.embedding) if has_output else None
 
-    def forward(self, x: Tensor, z: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
-        # A GRU's state has the layer as its first axis, and the search needs the text there.
-        state = None if memory is None else memory[None]
-        states, last = self.recurrence.conditioned(x, z, state)
+    def forward(
+        self, x: Tensor, z: Tensor, memory: Any, lengths: Tensor | None
+    ) -> tuple[Tensor, Any]:
+        if lengths is not None and x.is_cpu:
+            states = self.recurrence.conditioned_packed(x, z, lengths)
+        else:
+            # A GRU's state has the layer as its first axis, and the search needs the text there.
+            state = None if memory is None else memory[None]
+            states, last = self.recurrence.conditioned(x, z, state)
+            memory = last[0]
         if self.output is not None:
             states = self.output(self.dropout(states))
-        return states, last[0]
+        return states, memory
 
 
 class TransformerDecoder(nn.Module):
@@ -237,7 +221,9 @@ class TransformerDecoder(nn.Module):
         self.from_latent = nn.Linear(settings.latent, settings.embedding, bias=False)
         self.stack = Stack(settings)
 
-    def forward(self, x: Tensor, z: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
+    def forward(
+        self, x: Tensor, z: Tensor, memory: Any, lengths: Tensor | None
+    ) -> tuple[Tensor, Any]:
         states, memory = self.stack(x + self.from_latent(z)[:, None], None, memory)
         return states, memory
 
@@ -288,13 +274,29 @@ class SummAE(StorySummarizer):
         z: Tensor = self.to_latent(self.encoder(self._embed(tokens), tokens != PAD))
         return z
 
-    def decode(self, tokens: Tensor, z: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
+    def _encode_sentences(self, tokens: Tensor) -> Tensor:
+        """Return `encode(tokens)`, which a CPU computes in groups of rows of like length.
+
+        A batch has stories of like length, but about half of its sentences' rows is padding. On a
+        GPU one large call is faster, and a CUDA graph could not record the groups.
+        """
+        if not tokens.is_cpu:
+            return self.encode(tokens)
+        lengths = (tokens != PAD).sum(1)
+        order = lengths.argsort()
+        groups = [tokens[rows, : lengths[rows].max()] for rows in order.chunk(_LENGTH_GROUPS)]
+        return torch.cat([self.encode(group) for group in groups])[order.argsort()]
+
+    def decode(
+        self, tokens: Tensor, z: Tensor, memory: Any = None, lengths: Tensor | None = None
+    ) -> tuple[Tensor, Any]:
         """Run the decoder. Return its states (text, time, embedding), and its new `memory`.
 
         `memory` holds what the decoder has read so far. Pass it back to go on with the next token.
-        Multiply a state by the embedding matrix to get the next token's logits.
+        Multiply a state by the embedding matrix to get the next token's logits. In training, pass
+        the texts' `lengths` (text,) and no `memory`, so that the decoder may skip their padding.
         """
-        states, memory = self.decoder(self._embed(tokens), z, memory)
+        states, memory = self.decoder(self._embed(tokens), z, memory, lengths)
         if self.settings.latent_skip:
             states = states + self.bag(z)[:, None]
         return states, memory
@@ -330,7 +332,8 @@ class SummAE(StorySummarizer):
     def _auto_encoding_losses(self, kind: str, batch: Batch) -> Losses:
         """Compute the losses after pre-training, for one `kind`: `sentence` or `paragraph`."""
         settings = self.settings
-        z = self.encode(batch[f"{kind}.input"])
+        encode = self._encode_sentences if kind == "sentence" else self.encode
+        z = encode(batch[f"{kind}.input"])
         if settings.latent_noise and kind == "sentence" and self.training:
             z = _with_noise(z, settings.latent_noise)
         losses = {kind: self._reconstruction_loss(kind, z, batch)}
@@ -345,7 +348,9 @@ class SummAE(StorySummarizer):
 
         `kind` is `sentence` or `paragraph`. Each is one term of the SummAE paper's equation 2.
         """
-        states, _ = self.decode(decoder_inputs(FIRST_TOKEN[kind], batch[f"{kind}.target"]), z)
+        targets = batch[f"{kind}.target"]
+        inputs = decoder_inputs(FIRST_TOKEN[kind], targets)
+        states, _ = self.decode(inputs, z, lengths=(targets != PAD).sum(1))
         settings = self.settings
         weight = settings.sentence_weight if kind == "sentence" else settings.paragraph_weight
         return weight * token_loss(states, self.embedding.weight, batch, kind)
@@ -397,7 +402,7 @@ class SummAE(StorySummarizer):
         A.
         """
         # (story, 3, latent): a sentence, its successor, and another sentence of the story.
-        z = torch.unflatten(self.encode(batch["nssp.input"]), 0, (-1, 3)).float()
+        z = torch.unflatten(self._encode_sentences(batch["nssp.input"]), 0, (-1, 3)).float()
         # A normalised z cannot shrink, so its product would start far into the sigmoid's tails.
         scale = self.settings.latent**-0.5 if self.settings.latent_norm else 1.0
         logits = (z[:, :1] * z[:, 1:]).sum(2) * scale

@@ -25,6 +25,7 @@ from tests.writing import read_jsonl
 from rocsumm_baselines.shared.batching import Shard
 from rocsumm_baselines.story_models import cross_entropy
 from rocsumm_baselines.story_models.cross_entropy import softmax_sample
+from rocsumm_baselines.story_models.gru import Recurrence
 from rocsumm_baselines.story_models.search import beam_search
 from rocsumm_baselines.story_models.tokenizer import END, MASK, SENTENCE
 
@@ -91,6 +92,29 @@ def test_the_gru_encoder_equals_pytorchs_packed_bidirectional_gru():
     torch.testing.assert_close(
         encoder(x, torch.arange(8) < lengths[:, None]), torch.cat([*last], 1)
     )
+
+
+@pytest.mark.parametrize("lengths", [[3, 7, 1, 7, 4], [8, 8], [1]])
+def test_the_packed_gru_has_the_states_and_gradients_of_pytorchs(lengths):
+    torch.manual_seed(0)
+    recurrence, lengths = Recurrence(11, 9), torch.tensor(lengths)
+    x = torch.randn(len(lengths), 8, 6, requires_grad=True)
+    z = torch.randn(len(lengths), 5, requires_grad=True)
+    is_real = (torch.arange(8) < lengths[:, None])[:, :, None]
+    theirs = recurrence.conditioned(x, z)[0] * is_real
+    ours = recurrence.conditioned_packed(x, z, lengths)
+    torch.testing.assert_close(ours, theirs)
+    leaves, direction = (x, z, *recurrence.parameters()), torch.randn_like(ours)
+    torch.testing.assert_close(*(torch.autograd.grad(s, leaves, direction) for s in (ours, theirs)))
+
+
+@pytest.mark.parametrize("name", ["summae", "summae-rnn-rnn", "summae-plus"])
+@pytest.mark.parametrize("rows", [1, 3, 13])
+def test_sentences_in_groups_by_length_get_the_z_of_one_batch(name, rows):
+    model = build(name, "dropout=0")[0]
+    texts = [sentence for story in stories() for sentence in story.sentences][:rows]
+    tokens = model.tokenized(texts, 60)
+    torch.testing.assert_close(model._encode_sentences(tokens), model.encode(tokens))
 
 
 def test_the_fused_loss_equals_pytorchs(monkeypatch):

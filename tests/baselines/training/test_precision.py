@@ -5,7 +5,7 @@ import pytest
 from tests.baselines.tiny import build, torch
 
 # isort: split
-from rocsumm_baselines.story_models.summae import Recurrence
+from rocsumm_baselines.story_models.gru import Recurrence
 from rocsumm_baselines.training.trainer import Trainer, new_accelerator
 
 
@@ -41,4 +41,15 @@ def test_a_gru_on_a_cpu_multiplies_in_bf16_and_keeps_its_state_in_fp32():
     with torch.autocast("cpu", torch.bfloat16):
         rounded, last = gru(x)
     assert rounded.dtype == last.dtype == torch.float32
+    assert 0 < (rounded - exact).abs().max() < 0.02
+
+
+def test_the_packed_gru_multiplies_in_bf16_and_keeps_its_state_in_fp32():
+    torch.manual_seed(0)
+    gru = Recurrence(16, 16)
+    inputs = torch.randn(3, 200, 10), torch.randn(3, 6), torch.tensor([200, 1, 90])
+    exact = gru.conditioned_packed(*inputs)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = gru.conditioned_packed(*inputs)
+    assert rounded.dtype == torch.float32
     assert 0 < (rounded - exact).abs().max() < 0.02
