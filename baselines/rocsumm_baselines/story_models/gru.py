@@ -38,18 +38,18 @@ class Recurrence(nn.Module):
         This is for training on a CPU, where the time goes to arithmetic. It skips the padding, and
         it multiplies z by its weights once for each text, and not once for each token.
         """
-        gru = self.gru
+        input_weight, state_weight, input_bias, state_bias = self.gru.parameters()
         packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False)
-        x_weight, z_weight = gru.weight_ih_l0.split([x.shape[2], z.shape[1]], dim=1)
-        from_z = functional.linear(z[packed.sorted_indices], z_weight, gru.bias_ih_l0).float()
+        x_weight, z_weight = torch.split(input_weight, [x.shape[2], z.shape[1]], dim=1)
+        from_z = functional.linear(z[packed.sorted_indices], z_weight, input_bias).float()
         from_x = functional.linear(packed.data, x_weight)
 
-        state = x.new_zeros(len(x), gru.hidden_size, dtype=torch.float32)
+        state = x.new_zeros(len(x), self.gru.hidden_size, dtype=torch.float32)
         states = []
-        for from_token in from_x.split(packed.batch_sizes.tolist()):
+        for from_token in torch.split(from_x, packed.batch_sizes.tolist()):
             # The longest texts come first, so the texts that have ended are the last rows.
             state, from_z = state[: len(from_token)], from_z[: len(from_token)]
-            from_state = functional.linear(state, gru.weight_hh_l0, gru.bias_hh_l0)
+            from_state = functional.linear(state, state_weight, state_bias)
             state = _next_state(state, from_token + from_z, from_state)
             states.append(state)
         packed = packed._replace(data=torch.cat(states))

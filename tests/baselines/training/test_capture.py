@@ -56,7 +56,8 @@ def on_the_cpu(monkeypatch):
 
 
 @pytest.mark.parametrize("name", RECORDED)
-def test_each_phase_of_a_recipe_can_be_recorded_and_replayed(name):
+def test_each_phase_of_a_recipe_can_be_recorded_and_replayed(name, monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)  # so that the models take a GPU's path
     model, corpus = build(name, SMALL)
     trainer, batches = (
         Trainer(model, corpus, new_accelerator()),
