@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import cycle
+from itertools import count, cycle
 from statistics import fmean
 from typing import Any
 
@@ -17,8 +17,11 @@ from rocsumm.tasks.budgets import Budget
 
 _DASHES = ("--", ":", "-.")
 _TICK_INCHES = 0.7  # the room that one label of the x axis needs
+_MARKER_WIDTH = 0.014  # as a share of the x axis
+_MARKER_HEIGHT = 0.025  # as a share of the y axis
 
 _Curve = tuple[str, bool]  # a system's name, and whether it was trained on a partial copy
+_Seeds = Mapping[Budget, Sequence[float]]  # a curve's scores: each seed's, at each budget
 _Point = tuple[str, float, float]  # a point's value as text, its x and its y
 
 
@@ -38,26 +41,29 @@ def draw_curves(
     """
     systems = sorted(scores, key=lambda system: -scores[system].score(metric))
     with_budgets = [system for system in systems if system.budget]
-    curves: dict[_Curve, dict[Budget, list[float]]] = {}  # each seed's score at each budget
+    curves: dict[_Curve, dict[Budget, list[float]]] = {}
     for system in with_budgets:
         curve = curves.setdefault((system.name, system.partial), {})
         curve[task.budget(system.budget)] = [seed.score(metric) for seed in scores[system].seeds]
 
+    cited_curves = _cited_curves(cited, task, metric)
+    # How many points each budget has.
+    budgets = Counter(budget for curve in curves.values() for budget in curve)
+    budgets.update(budget for _, figures in cited_curves for budget in figures)
+
     points = []
-    budgets: Counter[Budget] = Counter()  # how many points each has
     styles = curve_styles([*styled_first, *with_budgets])
+    shifts = _shifts(curves, budgets)
     for (name, partial), curve in curves.items():
         label = f"{legend_label(name)} (partial copy)" if partial else legend_label(name)
-        points += _draw_curve(axes, curve, label, styles[name, partial])
-        budgets.update(curve.keys())
-    for (name, figures), marker in zip(_cited_curves(cited, task, metric), cycle(MARKERS[1:])):
+        points += _draw_curve(axes, curve, shifts[name, partial], label, styles[name, partial])
+    for (name, figures), marker in zip(cited_curves, cycle(MARKERS[1:])):
         sizes = [budget.size for budget in figures]
         label = f"{name}, cited"
         axes.plot(
             sizes, [*figures.values()], marker, color=MUTED, markerfacecolor="none", label=label
         )
         points += [(str(figure), budget.size, figure) for budget, figure in figures.items()]
-        budgets.update(figures.keys())
     baselines = [system for system in systems if system.kind == "baseline"]
     for system, dashes in zip(baselines, cycle(_DASHES)):
         score = scores[system].score(metric)
@@ -77,12 +83,39 @@ def curve_styles(systems: Iterable[System]) -> dict[_Curve, dict[str, Any]]:
     return {curve: series(number) for number, curve in enumerate(curves)}
 
 
+def _shifts(curves: Mapping[_Curve, _Seeds], budgets: Counter[Budget]) -> dict[_Curve, float]:
+    """Return a factor for each curve's x. It is 1, unless a lone point would hide another point.
+
+    Such a point steps aside by a marker's width, or by several: first right, and then left.
+    """
+    shifts = dict.fromkeys(curves, 1.0)
+    if not curves:
+        return shifts
+    span = max(max(budgets).size / min(budgets).size, 10)  # of the x axis, which is logarithmic
+    highest = max(abs(fmean(seeds)) for curve in curves.values() for seeds in curve.values())
+    taken: list[tuple[Budget, int, float]] = []  # each point's budget, steps aside and score
+    # The curves with lines come first, since they stay where they are.
+    for key, curve in sorted(curves.items(), key=lambda item: len(item[1]) == 1):
+        steps = 0
+        if len(curve) == 1:
+            [(budget, seeds)] = curve.items()
+            blocked = {
+                other_steps
+                for other_budget, other_steps, score in taken
+                if other_budget == budget and abs(score - fmean(seeds)) <= _MARKER_HEIGHT * highest
+            }
+            steps = next(way for far in count() for way in (far, -far) if way not in blocked)
+        taken += [(budget, steps, fmean(seeds)) for budget, seeds in curve.items()]
+        shifts[key] = span ** (steps * _MARKER_WIDTH)
+    return shifts
+
+
 def _draw_curve(
-    axes: Axes, curve: Mapping[Budget, Sequence[float]], label: str, style: Mapping[str, Any]
+    axes: Axes, curve: _Seeds, shift: float, label: str, style: Mapping[str, Any]
 ) -> list[_Point]:
     """Draw the seeds' mean at each budget, with a bar from the lowest seed to the highest."""
     budgets = sorted(curve)
-    sizes = [budget.size for budget in budgets]
+    sizes = [shift * budget.size for budget in budgets]
     means = [fmean(curve[budget]) for budget in budgets]
     lowest = [min(curve[budget]) for budget in budgets]
     highest = [max(curve[budget]) for budget in budgets]

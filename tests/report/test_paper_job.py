@@ -1,6 +1,7 @@
 """A paper's table and curve come from the folders and files that its author has."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,29 @@ def test_folders_of_seeds_give_the_curve_that_an_entry_gives(cli, entry):
     of_folders = cli("table", *folders, *options, "--plot=folders.png").stdout
     assert of_folders == cli("table", entry, *options, "--plot=entry.png").stdout
     assert Path("folders.png").read_bytes() == Path("entry.png").read_bytes()
+
+
+def test_points_with_one_score_and_budget_stand_side_by_side(cli, texts, monkeypatch):
+    drawn = {}
+
+    def keep_points(axes, path):
+        axes.figure.draw_without_rendering()
+        for line in axes.lines:
+            pixels = axes.transData.transform(line.get_xydata())[-1]
+            width = line.get_markersize() / 72 * axes.figure.dpi
+            drawn[line.get_label()] = list(line.get_xdata()), pixels[0] / width
+
+    monkeypatch.setattr("rocsumm.report.plots.save", keep_points)
+    same, worse = save(texts, "same.jsonl"), save(dict.fromkeys(texts, "A cat."), "worse.jsonl")
+    tied = [f"{name}@1000={same}" for name in ("a", "b", "c", "line")]
+    others = [f"line@10={worse}", f"lower@1000={worse}", f"elsewhere@100={same}"]
+    cli("table", *tied, *others, "--task=sample", "--by=budget", "--plot=curve.svg", "--as-given")
+
+    sizes = {name: sizes for name, (sizes, _) in drawn.items()}
+    assert (sizes["line"], sizes["lower"], sizes["elsewhere"]) == ([10, 1000], [1000], [100])
+    assert all(850 < sizes[name][0] < 1150 for name in "abc")
+    in_markers = sorted(drawn[name][1] for name in ("a", "b", "c", "line"))
+    assert all(right - left >= 1 for left, right in pairwise(in_markers))
 
 
 def test_any_count_is_a_budget_and_a_folders_name_may_give_it(cli, seeds, texts):
