@@ -99,7 +99,8 @@ def command(file: str, add: bool, force: bool, as_json: bool, **params: Any) -> 
     name = params["name"] or _ask_required("--name", click.STRING, file)
     root = options.submissions_folder(params["submissions"], task)
     folder = locate(root, task, name, replacing=add or force)
-    track = params["track"] or stored_fields(folder).get("track")
+    stored = stored_fields(folder)
+    track = params["track"] or stored.get("track")
     if not track:
         if add and not _was_given("task") and not folder.path.exists():
             raise _missing_task_error(root, name, folder)
@@ -122,6 +123,9 @@ def command(file: str, add: bool, force: bool, as_json: bool, **params: Any) -> 
     warn([*result.warnings, *submitted.warnings])
     _show_result(result, folder, as_json)
     note(f"\nWrote {folder.path}. Complete its {METADATA_FILE}, {_next_step(task)}.")
+    kept = [key for key in _DECLARATIONS if stored.get(key, "") != "" and params[key] is None]
+    if force and kept:
+        note(f"Kept from before, so check that they hold for the new run: {', '.join(kept)}.")
     undeclared = [key for key in _DECLARATIONS if getattr(submitted.submission, key) in ("", None)]
     if undeclared:
         note(f"Not declared yet: {', '.join(undeclared)}.")

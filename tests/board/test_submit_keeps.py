@@ -82,6 +82,15 @@ def test_comments_and_metadata_stay(submit, seeds, options):
     assert [comment for comment in comments if comment not in path.read_text()] == []
 
 
+def test_replacing_a_run_names_the_declarations_that_stay(submit, seeds):
+    submit(seeds[0], "mine", "--description=Old.", "--compute=1 hour", "--parameters=0", "--force")
+    assert "Kept from before" not in submit.last.stderr
+    submit(seeds[1], "mine", "--force", "--description=New.", "--command=make")
+    assert "hold for the new run: parameters, compute.\n" in submit.last.stderr
+    submit(seeds[2], "mine", "--add", "--seed=1")
+    assert "Kept from before" not in submit.last.stderr
+
+
 def test_a_wrong_value_in_the_metadata_blanks_nothing(submit, seeds):
     submit(seeds[0], "mine", "--author=Team A", "--description=Kept.")
     path = ENTRY / "submission.toml"
