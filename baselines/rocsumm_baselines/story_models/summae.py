@@ -201,7 +201,7 @@ class GRUDecoder(nn.Module):
     def forward(
         self, x: Tensor, z: Tensor, memory: Any, lengths: Tensor | None
     ) -> tuple[Tensor, Any]:
-        if lengths is not None and x.is_cpu:
+        if lengths is not None:
             states = self.recurrence.conditioned_packed(x, z, lengths)
         else:
             # A GRU's state has the layer as its first axis, and the search needs the text there.
@@ -277,8 +277,8 @@ class SummAE(StorySummarizer):
     def _encode_sentences(self, tokens: Tensor) -> Tensor:
         """Return `encode(tokens)`, which a CPU computes in groups of rows of like length.
 
-        A batch has stories of like length, but about half of its sentences' rows is padding. On a
-        GPU one large call is faster, and a CUDA graph could not record the groups.
+        A batch has stories of like length, but about half of its sentences' rows is padding. A
+        GPU gets one call, since a CUDA graph could not record groups whose shapes vary.
         """
         if not tokens.is_cpu:
             return self.encode(tokens)
@@ -293,8 +293,8 @@ class SummAE(StorySummarizer):
         """Run the decoder. Return its states (text, time, embedding), and its new `memory`.
 
         `memory` holds what the decoder has read so far. Pass it back to go on with the next token.
-        Multiply a state by the embedding matrix to get the next token's logits. In training, pass
-        the texts' `lengths` (text,) and no `memory`, so that the decoder may skip their padding.
+        Multiply a state by the embedding matrix to get the next token's logits. Given the texts'
+        `lengths` (text,) and no `memory`, the decoder may skip their padding.
         """
         states, memory = self.decoder(self._embed(tokens), z, memory, lengths)
         if self.settings.latent_skip:
@@ -350,7 +350,9 @@ class SummAE(StorySummarizer):
         """
         targets = batch[f"{kind}.target"]
         inputs = decoder_inputs(FIRST_TOKEN[kind], targets)
-        states, _ = self.decode(inputs, z, lengths=(targets != PAD).sum(1))
+        # Skipping the padding makes shapes vary, which a GPU's CUDA graph cannot record.
+        lengths = (targets != PAD).sum(1) if targets.is_cpu else None
+        states, _ = self.decode(inputs, z, lengths=lengths)
         settings = self.settings
         weight = settings.sentence_weight if kind == "sentence" else settings.paragraph_weight
         return weight * token_loss(states, self.embedding.weight, batch, kind)
