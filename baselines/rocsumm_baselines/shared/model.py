@@ -91,6 +91,9 @@ class Model(nn.Module, ABC):
     def load_pretrained(self) -> None:
         """Load the base model's weights. This is called before the first step, not on a resume."""
 
+    def calibrate(self, corpus: Any) -> None:
+        """Set any initial weights that depend on the data. This follows `load_pretrained`."""
+
     def end_pretraining(self) -> None:
         """Prepare for the main phase. This is called once, after `train.pretrain_steps`."""
 

@@ -96,7 +96,8 @@ class _Loop:
         self._accelerator = accelerator
         vocabulary = vocabulary_of(run)
         model = new_model(run.recipe, vocabulary)
-        self._trainer = Trainer(model, data_module.corpus(vocabulary), accelerator)
+        corpus = data_module.corpus(vocabulary)
+        self._trainer = Trainer(model, corpus, accelerator)
         self._settings = self._trainer.settings
         self.steps = self._settings.steps
         self.model = self._trainer.model
@@ -113,6 +114,7 @@ class _Loop:
                 self._best_weights = last.tensors("best")
         else:
             self.model.load_pretrained()
+            self.model.calibrate(corpus)
         self._logged_step = self.progress.step
         self._logged_at = time.monotonic()
 

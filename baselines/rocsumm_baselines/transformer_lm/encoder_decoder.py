@@ -5,6 +5,7 @@ pre-trained weights. The cross-attention between them always starts at random. T
 and the coverage penalty are those of Gehrmann et al. (2018).
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -14,8 +15,14 @@ import torch
 from torch import Tensor, nn
 
 from rocsumm.errors import InputError
-from rocsumm_baselines.shared.batching import Arrays, Shard
-from rocsumm_baselines.shared.lm.pairs import Framer, Pair, encoder_decoder_arrays, pad_right
+from rocsumm_baselines.shared.batching import Arrays, Rows, Shard
+from rocsumm_baselines.shared.lm.pairs import (
+    Framer,
+    Pair,
+    PairCorpus,
+    encoder_decoder_arrays,
+    pad_right,
+)
 from rocsumm_baselines.shared.lm.search import Prompts, beam_search
 from rocsumm_baselines.shared.lm.settings import Framing, Search
 from rocsumm_baselines.shared.lm.spec import ModelSpec
@@ -24,6 +31,7 @@ from rocsumm_baselines.shared.model import Batch
 from rocsumm_baselines.transformer_lm.settings import EncoderDecoderSettings
 
 _SMALLEST_PROBABILITY = 1e-30  # keeps a logarithm finite
+_CALIBRATION_SOURCES = 16  # at most this many training sources give the mean of an encoder's states
 
 
 class EncoderDecoder(HubSummarizer):
@@ -56,6 +64,27 @@ class EncoderDecoder(HubSummarizer):
         if pretrained in ("decoder", "both"):  # the base has no cross-attention, so that stays
             self.decoder.load_state_dict(self.decoder.state_dict() | weights)
 
+    @torch.no_grad()
+    def calibrate(self, corpus: PairCorpus) -> None:
+        """Reset a pre-trained encoder's last layer norm, so that its states have a mean of zero.
+
+        GPT-2's last states are nearly all one large vector, whatever the text. Through the random
+        cross-attention, that vector would drown what the decoder has written so far.
+        """
+        if self.settings.pretrained not in ("encoder", "both"):
+            return
+        self.eval()
+        stride = math.ceil(len(corpus.pairs) / _CALIBRATION_SOURCES)
+        source, mask = self._padded([pair.prompt for pair in corpus.pairs[::stride]])
+        norm = self.encoder.ln_f
+        norm.reset_parameters()
+        norm.bias -= self.encode(source, mask)[mask].mean(0)
+
+    def _padded(self, sources: Sequence[Rows]) -> tuple[Tensor, Tensor]:
+        """Stack sources as tokens (text, time) and their mask, on the model's device."""
+        tokens, mask = pad_right(sources)
+        return torch.from_numpy(tokens).to(self.device), torch.from_numpy(mask).to(self.device)
+
     def arrays(self, pairs: Sequence[Pair], shard: Shard) -> Arrays:
         return encoder_decoder_arrays(pairs, self._decoder_start, shard)
 
@@ -85,9 +114,7 @@ class EncoderDecoder(HubSummarizer):
             )
 
     def complete(self, prompts: Prompts, search: Search) -> list[str]:
-        source_array, mask_array = pad_right([np.array(prompt) for prompt in prompts])
-        source = torch.from_numpy(source_array).to(self.device)
-        mask = torch.from_numpy(mask_array).to(self.device)
+        source, mask = self._padded([np.array(prompt) for prompt in prompts])
         states = self.encode(source, mask)
         rules = []
         with ExitStack() as stack:

@@ -24,6 +24,7 @@ from tests.writing import read_jsonl, save
 import transformers
 from torch.nn.utils.rnn import pad_sequence
 
+from rocsumm_baselines.inference.loading import load_run
 from rocsumm_baselines.shared.batching import Shard
 from rocsumm_baselines.shared.checkpoints import checkpoints
 from rocsumm_baselines.shared.factory import new_model
@@ -97,6 +98,21 @@ def test_exactly_the_intended_weights_are_pretrained(name, encoder, decoder):
     network = model.network if encoder is None else model.decoder
     assert network.lm_head.weight is network.transformer.wte.weight
     assert encoder is None or model.encoder.wte.weight is not network.lm_head.weight
+
+
+@pytest.mark.parametrize("pretrained", ["encoder", "both", "decoder"])
+def test_a_pretrained_encoder_starts_with_centred_states_of_a_random_ones_size(cli, pretrained):
+    base = transformers.AutoModelForCausalLM.from_pretrained(save_model("gpt2"))
+    torch.nn.init.constant_(base.transformer.ln_f.weight, 15)
+    torch.nn.init.constant_(base.transformer.ln_f.bias, 5)
+    base.save_pretrained(save_model("gpt2", "base"))
+    extra = f"base=base pretrained={pretrained} layers=0 width=0 heads=0 steps=1 learning_rate=0"
+    cli(*command_for("encoder-decoder", "run", extra))
+    model = load_run("run").model.eval()
+    sources = [torch.tensor(pair.prompt)[None] for pair in pairs_of(model, 30)]
+    states = torch.cat([model.encode(source, source >= 0)[0] for source in sources])
+    assert 0.5 < states.std() < 1.01
+    assert (states.mean(0).abs().max() < 0.2) == (pretrained != "decoder")
 
 
 @pytest.mark.parametrize("name", RIVALS)
