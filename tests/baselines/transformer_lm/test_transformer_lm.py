@@ -187,7 +187,7 @@ def test_epochs_or_steps_whichever_is_longer(cli, sample):
     assert paper.for_examples(2871).steps > 6 * math.ceil(2871 / paper.batch_size)
 
 
-@pytest.mark.parametrize("name", ["transformer-lm", "copy-transformer"])
+@pytest.mark.parametrize("name", ["transformer-lm", *RIVALS])
 def test_it_learns_its_training_summaries(cli, monkeypatch, sample, name):
     few = tuple(replace(e, references=e.references[:1]) for e in sample[:4])
     monkeypatch.setattr("rocsumm.tasks.sample._examples", lambda: few)
