@@ -52,26 +52,25 @@ class EncoderDecoder(HubSummarizer):
         self._decoder_start = np.array([spec.tokenizer.end])
 
     def load_pretrained(self) -> None:
-        pretrained = self.settings.pretrained
-        if pretrained == "none":
+        if not self.settings.loads_base_weights:
             return
         weights = self.spec.pretrained_weights(self.settings.base)
-        if pretrained in ("encoder", "both"):
+        if self.settings.has_pretrained_encoder:
             prefix = self.encoder.base_model_prefix
             self.encoder.load_state_dict(
                 {name: weights[f"{prefix}.{name}"] for name in self.encoder.state_dict()}
             )
-        if pretrained in ("decoder", "both"):  # the base has no cross-attention, so that stays
+        if self.settings.has_pretrained_decoder:  # the base has no cross-attention, so that stays
             self.decoder.load_state_dict(self.decoder.state_dict() | weights)
 
     @torch.no_grad()
     def calibrate(self, corpus: PairCorpus) -> None:
         """Reset a pre-trained encoder's last layer norm, so that its states have a mean of zero.
 
-        GPT-2's last states are nearly all one large vector, whatever the text. Through the random
-        cross-attention, that vector would drown what the decoder has written so far.
+        distilgpt2's last states are nearly all one large vector, whatever the text. Through the
+        random cross-attention, that vector would drown what the decoder has written so far.
         """
-        if self.settings.pretrained not in ("encoder", "both"):
+        if not self.settings.has_pretrained_encoder:
             return
         self.eval()
         stride = math.ceil(len(corpus.pairs) / _CALIBRATION_SOURCES)

@@ -74,6 +74,14 @@ class EncoderDecoderSettings(NetworkSettings):
         return self.pretrained != "none"
 
     @property
+    def has_pretrained_encoder(self) -> bool:
+        return self.pretrained in ("encoder", "both")
+
+    @property
+    def has_pretrained_decoder(self) -> bool:
+        return self.pretrained in ("decoder", "both")
+
+    @property
     def has_copy_mechanism(self) -> bool:
         return self.copy
 
