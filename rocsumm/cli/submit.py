@@ -114,7 +114,7 @@ def command(file: str, add: bool, force: bool, as_json: bool, **params: Any) -> 
         folder,
         result=result,
         run=_describe_run(task, track, file, params, benchmarks),
-        details={"name": name, "track": track, **_details(folder, file, params)},
+        details={"name": name, "track": track, **_details(folder, stored, file, params)},
         benchmarks=benchmarks,
         add=add,
         force=force,
@@ -204,9 +204,10 @@ def _describe_run(
     return new_run(task.scored_split(params["split"]), seed, budget, fingerprint, partial)
 
 
-def _details(folder: EntryFolder, file: str, params: Mapping[str, Any]) -> dict[str, Any]:
+def _details(
+    folder: EntryFolder, stored: Mapping[str, Any], file: str, params: Mapping[str, Any]
+) -> dict[str, Any]:
     """The entry's fields to set: from the options, from what `predict` recorded, or by asking."""
-    stored = stored_fields(folder)
     recorded = entry_fields(Path(file).expanduser())
     is_new = not (folder.path / METADATA_FILE).exists()
 
